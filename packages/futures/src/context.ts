@@ -1,0 +1,50 @@
+import type { Clock } from "./time/clock.ts";
+import type { Waker } from "./waker.ts";
+
+/**
+ * The task on whose behalf a future is polled. Futures pass it to their children and store it in
+ * wakers; only an executor needs to subclass it.
+ */
+export abstract class Context {
+  /** The newest armed waker, which links to the rest. Only `Waker` writes it. @internal */
+  declare armed: Waker | undefined;
+
+  /** Starts with no waker armed. */
+  constructor() {
+    this.armed = undefined;
+  }
+
+  /** The clock that timers use unless they are given another. */
+  abstract get clock(): Clock;
+
+  /** Names the task in error messages. */
+  abstract get name(): string;
+
+  /** Whether the task has ended, so that another may take over its pending futures. */
+  abstract get isFinished(): boolean;
+
+  /** Asks for one more poll. It must never poll inline, and repeated calls merge into one. */
+  abstract wake(): void;
+
+  /** Told that a future this task was waiting on has been dropped, perhaps by someone else. */
+  futureDropped(): void {}
+
+  /** Whether any waker could still wake this task. */
+  get hasWakers(): boolean {
+    return this.armed !== undefined;
+  }
+
+  /** The reason of every armed waker, oldest first. */
+  get waitReasons(): string[] {
+    const reasons: string[] = [];
+    for (let waker = this.armed; waker !== undefined; waker = waker.older) {
+      reasons.push(waker.reason);
+    }
+    return reasons.reverse();
+  }
+
+  /** Empties every waker that holds this task. An executor calls it when the task ends. */
+  protected clearWakers(): void {
+    while (this.armed !== undefined) this.armed.clear();
+  }
+}

@@ -1,0 +1,58 @@
+import type { Context } from "../context.ts";
+import { UsageError } from "../errors.ts";
+import { PENDING } from "../poll.ts";
+
+/** What `yield* future` needs to know about the task that is running now. */
+export interface Ambient {
+  /** The running task. An executor sets it around each step. */
+  cx: Context | undefined;
+  /** How many more futures this step may poll before it must suspend. */
+  fuel: number;
+  /** When set, told of each new future, so that a test can find those never polled. */
+  onFuture: ((future: object) => void) | undefined;
+}
+
+/** The one ambient record of this thread. */
+export const ambient: Ambient = { cx: undefined, fuel: 0, onFuture: undefined };
+
+/** What an iterator gives to suspend its task. */
+export const SUSPENDED: IteratorYieldResult<typeof PENDING> = { done: false, value: PENDING };
+
+// One shared result: `yield*` reads it at once, so a ready future need not allocate one.
+const result: IteratorReturnResult<unknown> = { done: true, value: undefined };
+
+/** What an iterator gives to finish with `value`. It is valid only until the next call. */
+export function finished<T>(value: T): IteratorReturnResult<T> {
+  result.value = value;
+  return result as IteratorReturnResult<T>;
+}
+
+/**
+ * Thrown into a suspended task to find what it waits on. A future answers with itself as the
+ * `value` of an unfinished result, and is otherwise unaffected.
+ */
+export const PROBE: unique symbol = Symbol("PROBE");
+
+/**
+ * Gives the running task.
+ * @throws {UsageError} outside a task.
+ */
+export function currentContext(): Context {
+  if (ambient.cx !== undefined) return ambient.cx;
+  throw new UsageError(
+    "`yield*` works only inside a task. Start the generator with run() or main(), " +
+      "or use `await` on a future.",
+  );
+}
+
+/** Sends the running task, whose fuel is spent, to the back of its queue. */
+export function preempt(): IteratorYieldResult<typeof PENDING> {
+  const ignoredSuspension = ambient.fuel < -1;
+  if (ambient.cx === undefined) ambient.fuel = 0;
+  const cx = currentContext();
+  if (ignoredSuspension) {
+    throw new UsageError("A future is not a collection. Wait for it with `yield*`.");
+  }
+  cx.wake();
+  return SUSPENDED;
+}

@@ -1,0 +1,8 @@
+/**
+ * The current context and the shared plumbing, for writers of executors and combinators.
+ * @module
+ */
+export { type Ambient, ambient, currentContext, finished, PROBE, SUSPENDED } from "./ambient.ts";
+export { type Runnable, RunQueue } from "./run-queue.ts";
+export { bundle, discard, disposablesIn } from "../discard.ts";
+export { checkDelay } from "../time/timer.ts";

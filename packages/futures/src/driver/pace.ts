@@ -1,0 +1,57 @@
+import { completeHostTurn, soon } from "./host-turn.ts";
+
+/** A turn is requested after this long, and work stops if it has not come after as long again. */
+const HALF_SLICE_MS = 1;
+/** The clock is read about this often; operations are only counted in between. */
+const CHECK_EVERY_MS = 0.25;
+const MAX_STRIDE = 128;
+
+/**
+ * Shares the thread with the host. One budget covers every task and every `await`, and only a
+ * host turn renews it, since work can always come back through a fresh microtask.
+ */
+class Pace {
+  /** Operations between two looks at the clock, adapted to how long they take. */
+  stride = 1;
+  /** Whether work must wait for `afterHostTurn`. */
+  isBlocked = false;
+  private untilCheck = 1;
+  private checkedAt = 0;
+  private turnedAt = 0;
+  private requestedAt = Infinity;
+  private waiting: (() => void)[] = [];
+
+  /** Counts operations. Gives true at each look at the clock, which may have set `isBlocked`. */
+  spend(operations: number): boolean {
+    if ((this.untilCheck -= operations) > 0) return false;
+    this.check();
+    return true;
+  }
+
+  /** Calls back when the host has had its turn. Only valid while `isBlocked`. */
+  afterHostTurn(callback: () => void): void {
+    this.waiting.push(callback);
+  }
+
+  private check(): void {
+    const now = performance.now();
+    const fitting = (this.stride - this.untilCheck) * CHECK_EVERY_MS / (now - this.checkedAt);
+    this.untilCheck = this.stride = Math.max(1, Math.min(fitting, this.stride * 4, MAX_STRIDE)) | 0;
+    this.checkedAt = now;
+    if (now - this.requestedAt >= HALF_SLICE_MS) this.isBlocked = true;
+    else if (this.requestedAt === Infinity && now - this.turnedAt >= HALF_SLICE_MS) {
+      this.requestedAt = now;
+      soon(() => this.isBlocked ? completeHostTurn(() => this.renew()) : this.renew());
+    }
+  }
+
+  private renew(): void {
+    this.isBlocked = false;
+    this.requestedAt = Infinity;
+    this.turnedAt = this.checkedAt = performance.now();
+    for (const callback of this.waiting.splice(0)) callback();
+  }
+}
+
+/** The budget of this thread. */
+export const pace: Pace = new Pace();

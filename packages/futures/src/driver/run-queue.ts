@@ -1,0 +1,67 @@
+import { pace } from "./pace.ts";
+
+/** A step is never pre-empted before this many polls, so short steps keep a fixed order. */
+const MIN_FUEL = 16;
+
+/** Something a `RunQueue` can run. */
+export interface Runnable {
+  /** The link that the queue keeps in its members. */
+  nextRunnable: Runnable | undefined;
+  /** Runs one step of at most `fuel` polls, and gives how many it made. It must not throw. */
+  step(fuel: number): number;
+}
+
+/**
+ * A first-in, first-out queue that runs on the host's microtasks and leaves room for its timers
+ * and I/O. Steps run in the async context in which the queue was made, whoever schedules them.
+ */
+export class RunQueue {
+  private head: Runnable | undefined = undefined;
+  private tail: Runnable | undefined = undefined;
+  private isIdle = true;
+  private isOwedStep = false;
+  private resume!: () => void;
+  private readonly keepResume = (resolve: () => void): void => {
+    this.resume = resolve;
+  };
+
+  /** Binds the queue to the caller's async context. */
+  constructor() {
+    this.arm();
+  }
+
+  /** Adds a member that is not in any queue. */
+  schedule(runnable: Runnable): void {
+    if (this.tail !== undefined) this.tail.nextRunnable = runnable;
+    else this.head = runnable;
+    this.tail = runnable;
+    if (this.isIdle) {
+      this.isIdle = false;
+      this.resume();
+    }
+  }
+
+  // A reaction runs in the context that registered it, not in that of the code that resolves it.
+  private arm(): void {
+    void new Promise<void>(this.keepResume).then(this.drain);
+  }
+
+  private readonly drain = (): void => {
+    this.arm();
+    if (pace.isBlocked && !this.isOwedStep) {
+      // Without that step, a slower queue ahead of this one could use up every slice.
+      this.isOwedStep = true;
+      return pace.afterHostTurn(this.resume);
+    }
+    this.isOwedStep = false;
+    for (let runnable = this.head; runnable !== undefined; runnable = this.head) {
+      this.head = runnable.nextRunnable;
+      if (this.head === undefined) this.tail = undefined;
+      else runnable.nextRunnable = undefined;
+      const polls = runnable.step(pace.stride > MIN_FUEL ? pace.stride : MIN_FUEL);
+      // Going round through the microtask queue lets other trees and plain promises run.
+      if (pace.spend(polls + 1) && this.head !== undefined) return this.resume();
+    }
+    this.isIdle = true;
+  };
+}

@@ -1,0 +1,95 @@
+import { UsageError } from "./errors.ts";
+import type { FutureCore } from "./future-core.ts";
+
+/** A first-in, first-out list of waiters. Joining and leaving take constant time and no memory. */
+export class FutureList<Data = void> {
+  private head: FutureCore<Data> | undefined = undefined;
+  private tail: FutureCore<Data> | undefined = undefined;
+  private count = 0;
+
+  /** How many waiters are listed. */
+  get size(): number {
+    return this.count;
+  }
+
+  /** Whether nobody is listed. */
+  get isEmpty(): boolean {
+    return this.head === undefined;
+  }
+
+  /** The oldest waiter. Follow `next` from it to visit the rest. */
+  get first(): FutureCore<Data> | undefined {
+    return this.head;
+  }
+
+  /**
+   * Adds a waiter at the back.
+   * @throws {UsageError} if the core is in a list already.
+   */
+  push(core: FutureCore<Data>): void {
+    this.link(core, this.tail, undefined);
+  }
+
+  /** Like `push`, but at the front: for a waiter that was popped and must keep its turn. */
+  pushFront(core: FutureCore<Data>): void {
+    this.link(core, undefined, this.head);
+  }
+
+  /** Adds a waiter only if the list is empty, and says whether it did. */
+  pushIfEmpty(core: FutureCore<Data>): boolean {
+    if (!this.isEmpty) return false;
+    this.push(core);
+    return true;
+  }
+
+  /** Takes out the oldest waiter, without waking it. */
+  pop(): FutureCore<Data> | undefined {
+    const core = this.head;
+    if (core !== undefined) this.remove(core);
+    return core;
+  }
+
+  /** Takes out `core`, without waking it, and says whether it was in this list. */
+  remove(core: FutureCore<Data>): boolean {
+    if (core.list !== this) return false;
+    const { previous, next } = core;
+    if (previous === undefined) this.head = next;
+    else previous.next = next;
+    if (next === undefined) this.tail = previous;
+    else next.previous = previous;
+    core.list = core.previous = core.next = undefined;
+    this.count--;
+    return true;
+  }
+
+  /** Takes out the oldest waiter, marks it ready and wakes it. Gives false if there was none. */
+  resolveOne(): boolean {
+    const core = this.pop();
+    if (core === undefined) return false;
+    core.wakeAndMarkReady();
+    return true;
+  }
+
+  /** Resolves every waiter, oldest first. */
+  resolveAll(): void {
+    while (this.resolveOne());
+  }
+
+  private link(
+    core: FutureCore<Data>,
+    previous: FutureCore<Data> | undefined,
+    next: FutureCore<Data> | undefined,
+  ): void {
+    if (core.list !== undefined) {
+      throw new UsageError("This FutureCore is in a list already. Call unlist() on it first.");
+    }
+    core.list = this;
+    core.previous = previous;
+    core.next = next;
+    if (previous === undefined) this.head = core;
+    else previous.next = core;
+    if (next === undefined) this.tail = core;
+    else next.previous = core;
+    this.count++;
+  }
+}

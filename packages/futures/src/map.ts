@@ -1,0 +1,29 @@
+import { boxed } from "./boxed.ts";
+import type { Context } from "./context.ts";
+import { Future } from "./future.ts";
+import { PENDING, type Poll, type Pollable } from "./poll.ts";
+
+class Mapped<T, U> extends Future<U> {
+  private readonly child: Future<T>;
+  private readonly transform: (value: T) => U;
+
+  constructor(child: Future<T>, transform: (value: T) => U) {
+    super();
+    this.child = child;
+    this.transform = transform;
+  }
+
+  protected poll(cx: Context): Poll<U> {
+    const value = this.child.pend(cx);
+    return value === PENDING ? PENDING : this.transform(value);
+  }
+
+  protected override abandon(): void {
+    this.child.drop();
+  }
+}
+
+/** Gives `transform` of the future's value. Cancel safety: that of `future`, which it owns. */
+export function map<T, U>(future: Pollable<T>, transform: (value: T) => U): Future<U> {
+  return new Mapped(boxed(future), transform);
+}

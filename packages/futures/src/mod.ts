@@ -1,0 +1,37 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+/**
+ * Futures: single-use operations that are polled when a waker says so, and can be dropped at any
+ * moment. Use one with `pend`, `yield*` or `await`.
+ * @module
+ */
+export { boxed } from "./boxed.ts";
+export { Context } from "./context.ts";
+export { ProviderDisposedError, TimeoutError, UsageError } from "./errors.ts";
+export { Future } from "./future.ts";
+export { FutureCore } from "./future-core.ts";
+export { FutureList } from "./future-list.ts";
+export { advanceAll, FutureOrValue } from "./future-or-value.ts";
+export { join } from "./join.ts";
+export { map } from "./map.ts";
+export { never } from "./never.ts";
+export { PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
+export {
+  BroadcastValueProvider,
+  OptionalBroadcastValueProvider,
+} from "./providers/broadcast-value-provider.ts";
+export { Notification } from "./providers/notification.ts";
+export type { Provider, ProviderOptions } from "./providers/provider.ts";
+export { ValueListProvider } from "./providers/value-list-provider.ts";
+export { OptionalValueProvider, ValueProvider } from "./providers/value-provider.ts";
+export { failed, ready } from "./ready.ts";
+export { type Result, unwrap } from "./result.ts";
+export { type Branches, select, selectAll, type Selected } from "./select.ts";
+export { Clock, type ClockOptions } from "./time/clock.ts";
+export { type Interval, interval, type Tick } from "./time/interval.ts";
+export { now } from "./time/now.ts";
+export { SimulatedClock } from "./time/simulated-clock.ts";
+export { sleep, sleepUntil } from "./time/sleep.ts";
+export { systemClock } from "./time/system-clock.ts";
+export { timeout, timeoutOr } from "./time/timeout.ts";
+export { Timer } from "./time/timer.ts";
+export { Waker } from "./waker.ts";

@@ -1,0 +1,22 @@
+import type { Context } from "./context.ts";
+import { Future } from "./future.ts";
+import { PENDING } from "./poll.ts";
+import { Waker } from "./waker.ts";
+
+class Never extends Future<never> {
+  private readonly waker = new Waker();
+
+  protected poll(cx: Context): typeof PENDING {
+    this.waker.store(cx, "never()");
+    return PENDING;
+  }
+
+  protected override abandon(): void {
+    this.waker.clear();
+  }
+}
+
+/** A future that waits until it is dropped. It does not keep the process alive. */
+export function never(): Future<never> {
+  return new Never();
+}

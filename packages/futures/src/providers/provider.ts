@@ -1,0 +1,115 @@
+import { discard } from "../discard.ts";
+import { ProviderDisposedError, UsageError } from "../errors.ts";
+import type { Future } from "../future.ts";
+import { FutureList } from "../future-list.ts";
+import { PENDING, type Poll } from "../poll.ts";
+import type { Result } from "../result.ts";
+import { ValueFuture } from "./value-future.ts";
+
+/** Settings of a provider. */
+export interface ProviderOptions {
+  /** What its waiters are said to wait for, in `dump()` and deadlock reports. */
+  readonly reason?: string;
+}
+
+/**
+ * What every provider shares: its waiters, oldest first, and the rules for resolving them. A
+ * provider stores no value, so a resolve reaches only the futures that exist by then.
+ */
+export abstract class Provider<T, Request = void> implements Disposable {
+  private readonly waiters = new FutureList<ValueFuture<T, Request>>();
+  private readonly reason: string;
+  private isInCallback = false;
+  private isDisposed = false;
+
+  /** Makes a provider with no waiters. */
+  constructor(options?: ProviderOptions) {
+    this.reason = options?.reason ?? new.target.name;
+  }
+
+  /** How many futures are waiting. */
+  get size(): number {
+    return this.waiters.size;
+  }
+
+  /** Whether no future is waiting. */
+  get isEmpty(): boolean {
+    return this.waiters.isEmpty;
+  }
+
+  /** Makes every waiting future throw `error`, and gives how many there were. */
+  reject(error: unknown): number {
+    return this.settleAll({ ok: false, error });
+  }
+
+  /** Ends every present and future wait, so that none is stranded. */
+  [Symbol.dispose](): void {
+    this.settleAll(this.outcomeOfDisposal());
+    this.isDisposed = true;
+  }
+
+  /** What a wait on a disposed provider comes to. */
+  protected outcomeOfDisposal(): Result<T> {
+    return { ok: false, error: new ProviderDisposedError() };
+  }
+
+  /** Makes a future, and lists it at once. */
+  protected enlist(request: Request): Future<T> {
+    this.checkNotInCallback();
+    const future = new ValueFuture<T, Request>(request, this.reason);
+    if (this.isDisposed) future.settle(this.outcomeOfDisposal(), false);
+    else this.waiters.push(future.core);
+    return future;
+  }
+
+  /** Gives `value` to the oldest waiter, and says whether there was one. */
+  protected resolveOldest(value: T): boolean {
+    this.checkNotInCallback();
+    const oldest = this.waiters.first;
+    oldest?.data.settle({ ok: true, value }, true);
+    return oldest !== undefined;
+  }
+
+  /** Gives one shared outcome to every waiter, and counts them. */
+  protected settleAll(outcome: Result<T>): number {
+    this.checkNotInCallback();
+    const count = this.waiters.size;
+    while (!this.waiters.isEmpty) this.waiters.first!.data.settle(outcome, false);
+    return count;
+  }
+
+  /** Offers waiters to `answer`, oldest first, until `limit` are resolved, and counts those. */
+  protected resolveMatching(answer: (request: Request) => Poll<T>, limit: number): number {
+    this.checkNotInCallback();
+    this.isInCallback = true;
+    let count = 0;
+    try {
+      for (let core = this.waiters.first; core !== undefined && count < limit;) {
+        const { next, data: future } = core;
+        const value = answer(future.request);
+        if (core.list === undefined) {
+          // The callback dropped the very future that it was asked about.
+          discard(value);
+          core = next === undefined || next.list !== undefined ? next : this.waiters.first;
+          continue;
+        }
+        core = core.next;
+        if (value === PENDING) continue;
+        future.settle({ ok: true, value }, true);
+        count++;
+      }
+    } finally {
+      this.isInCallback = false;
+    }
+    return count;
+  }
+
+  /** Refuses a call made from one of this provider's own callbacks. */
+  protected checkNotInCallback(): void {
+    if (!this.isInCallback) return;
+    throw new UsageError(
+      "A provider was called from inside its own callback. Return the value, or PENDING, and " +
+        "make the other call afterwards.",
+    );
+  }
+}

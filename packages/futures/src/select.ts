@@ -1,0 +1,85 @@
+import { adopt, dropAll } from "./children.ts";
+import type { Context } from "./context.ts";
+import { bundle, discard } from "./discard.ts";
+import { Future } from "./future.ts";
+import { PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
+
+/** The futures of a `select`, by name. */
+export type Branches = Readonly<Record<string, Pollable<unknown>>>;
+
+/** One finished branch. Testing `key` narrows `value`. */
+export type Selected<B extends Branches> = {
+  [K in keyof B]-?: { key: `${K & (string | number)}`; value: ValueOf<B[K]> };
+}[keyof B];
+
+type Winner = { key: string; value: unknown };
+
+abstract class Branching<T> extends Future<T> {
+  declare protected readonly keys: string[];
+  declare protected readonly children: Future<unknown>[];
+
+  constructor(branches: Branches) {
+    super();
+    this.keys = Object.keys(branches);
+    this.children = adopt("select", this.keys.map((key) => branches[key]));
+  }
+
+  protected override abandon(): void {
+    dropAll(this.children);
+  }
+}
+
+class Select extends Branching<Winner> {
+  protected poll(cx: Context): Poll<Winner> {
+    const children = this.children;
+    for (let i = 0; i < children.length; i++) {
+      const value = children[i].pend(cx);
+      if (value === PENDING) continue;
+      try {
+        dropAll(children);
+      } catch (error) {
+        discard(value);
+        throw error;
+      }
+      return { key: this.keys[i], value };
+    }
+    return PENDING;
+  }
+}
+
+class SelectAll extends Branching<Winner[]> {
+  protected poll(cx: Context): Poll<Winner[]> {
+    const winners: Winner[] = [];
+    try {
+      this.children.forEach((child, i) => {
+        const value = child.pend(cx);
+        if (value !== PENDING) winners.push({ key: this.keys[i], value });
+      });
+      if (winners.length === 0) return PENDING;
+      dropAll(this.children);
+    } catch (error) {
+      discard(bundle(winners));
+      throw error;
+    }
+    return bundle(winners);
+  }
+}
+
+/**
+ * Waits for the first branch to finish or fail. Branches are polled in key order and polling
+ * stops at the winner, so an earlier branch that is always ready starves later ones.
+ *
+ * Cancel safety: the losers are dropped, and have had no effect.
+ * @throws {UsageError} if there are no branches.
+ */
+export function select<B extends Branches>(branches: B): Future<Selected<B>> {
+  return new Select(branches) as never;
+}
+
+/**
+ * Like `select`, but polls every branch and gives all that finished in that poll, in key order.
+ * If one fails in that poll, the values of the others are disposed if they are disposable.
+ */
+export function selectAll<B extends Branches>(branches: B): Future<Selected<B>[]> {
+  return new SelectAll(branches) as never;
+}

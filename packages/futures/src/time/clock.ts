@@ -1,0 +1,53 @@
+import type { Timer } from "./timer.ts";
+import { TimerQueue } from "./timer-queue.ts";
+
+/** Chooses the clock of one timed operation. */
+export interface ClockOptions {
+  /** By default, the clock of the polling task. */
+  readonly clock?: Clock;
+}
+
+/** A monotonic source of time, in milliseconds, and the timers that wait on it. */
+export abstract class Clock {
+  private readonly timers = new TimerQueue<Timer>();
+
+  /** The current time. Only differences between readings have meaning. */
+  abstract now(): number;
+
+  /** The earliest deadline that a timer waits for, if any does. */
+  get nextDeadline(): number | undefined {
+    return this.timers.first?.deadline;
+  }
+
+  /** How many timers are waiting. */
+  get timerCount(): number {
+    return this.timers.size;
+  }
+
+  /** Told of each new timer. The clock must call `fireDue` at or soon after `deadline`. */
+  protected timerAdded(_deadline: number): void {}
+
+  /** Told when cancelling a timer has left none. */
+  protected timersEmptied(): void {}
+
+  /** Wakes every timer that is due, by deadline and then by order of registration. */
+  protected fireDue(): void {
+    const now = this.now();
+    for (let timer; (timer = this.timers.first) !== undefined && timer.deadline <= now;) {
+      this.timers.remove(timer);
+      timer.fire();
+    }
+  }
+
+  /** For `Timer` alone. @internal */
+  add(timer: Timer): void {
+    this.timers.add(timer);
+    this.timerAdded(timer.deadline);
+  }
+
+  /** For `Timer` alone. @internal */
+  remove(timer: Timer): void {
+    this.timers.remove(timer);
+    if (this.timers.size === 0) this.timersEmptied();
+  }
+}

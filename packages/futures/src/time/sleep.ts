@@ -1,0 +1,55 @@
+import type { Context } from "../context.ts";
+import { Future } from "../future.ts";
+import { PENDING, type Poll } from "../poll.ts";
+import type { Clock, ClockOptions } from "./clock.ts";
+import { checkDelay, Timer } from "./timer.ts";
+
+abstract class TimerFuture<T> extends Future<T> {
+  declare protected readonly time: number;
+  declare protected readonly clock: Clock | undefined;
+  declare protected timer: Timer | undefined;
+
+  constructor(time: number, clock: Clock | undefined) {
+    super();
+    this.time = time;
+    this.clock = clock;
+    this.timer = undefined;
+  }
+
+  protected override abandon(): void {
+    this.timer?.cancel();
+  }
+}
+
+class Sleep extends TimerFuture<void> {
+  protected poll(cx: Context): Poll<void> {
+    this.timer ??= Timer.after(this.clock ?? cx.clock, this.time);
+    return this.timer.expired(cx, "sleep") ? undefined : PENDING;
+  }
+}
+
+class SleepUntil extends TimerFuture<number> {
+  protected poll(cx: Context): Poll<number> {
+    this.timer ??= Timer.at(this.clock ?? cx.clock, this.time);
+    return this.timer.expired(cx, "sleepUntil") ? this.time : PENDING;
+  }
+}
+
+/**
+ * Waits `ms` milliseconds, counted from its first poll. Zero or less does not wait at all.
+ * Cancel safety: dropping it frees its timer.
+ * @throws {UsageError} if `ms` is NaN.
+ */
+export function sleep(ms: number, options?: ClockOptions): Future<void> {
+  return new Sleep(checkDelay(ms), options?.clock);
+}
+
+/**
+ * Waits until the clock reads `deadline`, and gives that deadline. It is a reading of the
+ * monotonic clock, as `now()` gives, not of `Date.now()`.
+ * Cancel safety: dropping it frees its timer.
+ * @throws {UsageError} if `deadline` is NaN.
+ */
+export function sleepUntil(deadline: number, options?: ClockOptions): Future<number> {
+  return new SleepUntil(checkDelay(deadline, "A deadline"), options?.clock);
+}

@@ -1,0 +1,99 @@
+import { boxed } from "../boxed.ts";
+import type { Context } from "../context.ts";
+import { TimeoutError } from "../errors.ts";
+import { Future } from "../future.ts";
+import { PENDING, type Poll, type Pollable } from "../poll.ts";
+import type { Result } from "../result.ts";
+import type { Clock, ClockOptions } from "./clock.ts";
+import { checkDelay, Timer } from "./timer.ts";
+
+abstract class TimeLimit<T, Outcome> extends Future<Outcome> {
+  declare protected readonly ms: number;
+  declare private readonly child: Future<T>;
+  declare private readonly clock: Clock | undefined;
+  declare private timer: Timer | undefined;
+
+  constructor(child: Pollable<T>, ms: number, clock: Clock | undefined) {
+    super();
+    this.ms = checkDelay(ms, "A timeout");
+    this.child = boxed(child);
+    this.clock = clock;
+    this.timer = undefined;
+  }
+
+  protected abstract inTime(value: T): Outcome;
+  protected abstract late(): Outcome;
+
+  protected poll(cx: Context): Poll<Outcome> {
+    const value = this.child.pend(cx);
+    if (value !== PENDING) {
+      this.timer?.cancel();
+      return this.inTime(value);
+    }
+    this.timer ??= Timer.after(this.clock ?? cx.clock, this.ms);
+    if (!this.timer.expired(cx, "a timeout")) return PENDING;
+    this.child.drop();
+    return this.late();
+  }
+
+  protected override abandon(): void {
+    this.timer?.cancel();
+    this.child.drop();
+  }
+}
+
+class Timeout<T> extends TimeLimit<T, Result<T, TimeoutError>> {
+  protected inTime(value: T): Result<T, TimeoutError> {
+    return { ok: true, value };
+  }
+
+  protected late(): Result<T, TimeoutError> {
+    return { ok: false, error: new TimeoutError(this.ms) };
+  }
+}
+
+class TimeoutOr<T, F> extends TimeLimit<T, T | F> {
+  declare private readonly fallback: F | (() => F);
+
+  constructor(child: Pollable<T>, ms: number, fallback: F | (() => F), clock: Clock | undefined) {
+    super(child, ms, clock);
+    this.fallback = fallback;
+  }
+
+  protected inTime(value: T): T {
+    return value;
+  }
+
+  protected late(): F {
+    const fallback = this.fallback;
+    return typeof fallback === "function" ? (fallback as () => F)() : fallback;
+  }
+}
+
+/**
+ * Gives the future `ms` milliseconds, counted from the first poll. A value that is ready wins,
+ * even after the limit. The future's own failure is thrown, not wrapped.
+ *
+ * Cancel safety: a future that times out is dropped, and has had no effect.
+ * @throws {UsageError} if `ms` is NaN, or `future` is a task.
+ */
+export function timeout<T>(
+  future: Pollable<T>,
+  ms: number,
+  options?: ClockOptions,
+): Future<Result<T, TimeoutError>> {
+  return new Timeout(future, ms, options?.clock);
+}
+
+/**
+ * Like `timeout`, but gives the bare value, or `fallback` once the limit passes. A function is
+ * called for the fallback, and only then.
+ */
+export function timeoutOr<T, const F>(
+  future: Pollable<T>,
+  ms: number,
+  fallback: F | (() => F),
+  options?: ClockOptions,
+): Future<T | F> {
+  return new TimeoutOr(future, ms, fallback, options?.clock);
+}
