@@ -1,0 +1,57 @@
+import type { Result } from "@pendant/futures";
+import { bundle } from "@pendant/futures/driver";
+import type { Fiber } from "../runtime/fiber.ts";
+import type { OutputOf, Task, Work } from "../task.ts";
+import { Collector } from "./collector.ts";
+
+class All extends Collector<unknown[]> {
+  protected override joined(): void {
+    this.value = bundle(
+      this.children.map((child) => child.hasSucceeded ? child.result : undefined),
+    );
+  }
+}
+
+class AllSettled extends Collector<Result<unknown>[]> {
+  protected override childEnded(child: Fiber): void {
+    // There is no result to carry an error once the whole has been cancelled.
+    if (this.isStopping) super.childEnded(child);
+  }
+
+  protected override joined(): void {
+    this.value = bundle(this.children.map((child): Result<unknown> => {
+      return child.hasFailed
+        ? { ok: false, error: child.result }
+        : { ok: true, value: child.result };
+    }));
+  }
+}
+
+/**
+ * Runs every input at once, and gives their values in order. The first failure cancels the rest,
+ * which are waited for; further errors are reported with it.
+ *
+ * Cancel safety: unless all of them succeed, the values already produced are disposed if they are
+ * disposable, and otherwise lost.
+ */
+export function all<const W extends readonly Work<unknown>[]>(
+  inputs: W,
+): Task<{ -readonly [K in keyof W]: OutputOf<W[K]> }>;
+/** The same, for any finite iterable. */
+export function all<T>(inputs: Iterable<Work<T>>): Task<T[]>;
+export function all(inputs: Iterable<Work<unknown>>): Task<unknown[]> {
+  return new All(inputs);
+}
+
+/**
+ * Runs every input at once, and gives each outcome in order. A failure cancels nothing.
+ * Cancel safety: as for `all`.
+ */
+export function allSettled<const W extends readonly Work<unknown>[]>(
+  inputs: W,
+): Task<{ -readonly [K in keyof W]: Result<OutputOf<W[K]>> }>;
+/** The same, for any finite iterable. */
+export function allSettled<T>(inputs: Iterable<Work<T>>): Task<Result<T>[]>;
+export function allSettled(inputs: Iterable<Work<unknown>>): Task<Result<unknown>[]> {
+  return new AllSettled(inputs);
+}

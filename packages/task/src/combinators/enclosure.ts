@@ -1,0 +1,54 @@
+import { type Environment, withSettings } from "../runtime/environment.ts";
+import type { Executor } from "../executors/executor.ts";
+import { Nested } from "../runtime/nested.ts";
+import { dropWork, type Task, type Work } from "../task.ts";
+
+/** A group of one body, which may have its own name or environment. */
+export class Enclosure<T> extends Nested<T> {
+  declare protected readonly work: Work<T>;
+  declare private readonly name: string | undefined;
+  declare private readonly adjust: ((env: Environment) => Environment) | undefined;
+
+  constructor(work: Work<T>, name?: string, adjust?: (env: Environment) => Environment) {
+    super();
+    this.work = work;
+    this.name = name;
+    this.adjust = adjust;
+  }
+
+  protected begin(): void {
+    if (this.adjust !== undefined) this.env = this.adjust(this.env);
+    this.runBody(this.work, this.name);
+  }
+
+  protected dropInputs(): void {
+    dropWork(this.work);
+  }
+}
+
+class FreshStack<T> extends Enclosure<T> {
+  protected override begin(): void {
+    this.makeBody(this.work).wake();
+  }
+}
+
+/** Runs `work` under `name`, which dumps and errors show. Cancel safety: that of `work`. */
+export function named<T>(name: string, work: Work<T>): Task<T> {
+  return new Enclosure(work, name);
+}
+
+/**
+ * Runs `work` and its children on `executor`. The caller then resumes on its own.
+ * Cancel safety: that of `work`.
+ */
+export function withExecutor<T>(executor: Executor, work: Work<T>): Task<T> {
+  return new Enclosure(work, undefined, (env) => withSettings(env, { executor }));
+}
+
+/**
+ * Runs `work` on a fresh native stack, so that recursion through it has no depth limit and a
+ * resume costs the same at any depth. Cancel safety: that of `work`.
+ */
+export function call<T>(work: Work<T>): Task<T> {
+  return new FreshStack(work);
+}

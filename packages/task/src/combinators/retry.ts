@@ -1,0 +1,64 @@
+import { type ClockOptions, sleep, UsageError } from "@pendant/futures";
+import { CancelledError } from "../errors.ts";
+import { type Task, toTask } from "../task.ts";
+
+/** How `retry` spaces and ends its attempts. */
+export interface RetryOptions extends ClockOptions {
+  /** How many attempts may follow the first. 5 by default; may be `Infinity`. */
+  readonly retries?: number;
+  /** The delay before the first retry, in milliseconds, which then doubles. 100 by default. */
+  readonly minDelay?: number;
+  /** The longest delay, in milliseconds. 30,000 by default. */
+  readonly maxDelay?: number;
+  /** Each delay is multiplied by e^x, where x is normal with this deviation. 0.2 by default. */
+  readonly jitter?: number;
+  /** Says whether an error is worth another attempt. By default all are. */
+  readonly shouldRetry?: (error: unknown, attempt: number) => boolean;
+  /** Told of each failure that will be retried, and of the delay before that. */
+  readonly onRetry?: (error: unknown, attempt: number, delay: number) => void;
+  /** The source of jitter, like `Math.random`. */
+  readonly random?: () => number;
+}
+
+/**
+ * Calls `fn` for a fresh task, with the attempt's number from 1, until one succeeds. Between
+ * attempts it backs off exponentially. When it gives up, it throws the latest error.
+ * `CancelledError` is never retried.
+ *
+ * Cancel safety: that of the attempt under way. No attempt starts after a cancel.
+ * @throws {UsageError} if `fn` is not a function, or a setting is negative or NaN.
+ */
+export function retry<T>(fn: (attempt: number) => Task<T>, options: RetryOptions = {}): Task<T> {
+  if (typeof fn !== "function") {
+    throw new UsageError("A task runs only once, so retry needs a function: retry(() => task()).");
+  }
+  for (const name of ["retries", "minDelay", "maxDelay", "jitter"] as const) {
+    const value = options[name] ?? 0;
+    if (!(value >= 0)) throw new UsageError(`retry's ${name} must be 0 or more, not ${value}.`);
+  }
+  return attempts(fn, options);
+}
+
+function* attempts<T>(fn: (attempt: number) => Task<T>, options: RetryOptions): Task<T> {
+  const { retries = 5, shouldRetry, onRetry } = options;
+  for (let attempt = 1;; attempt++) {
+    try {
+      return yield* toTask(fn(attempt));
+    } catch (error) {
+      if (attempt > retries || error instanceof CancelledError) throw error;
+      if (shouldRetry !== undefined && !shouldRetry(error, attempt)) throw error;
+      const delay = backoff(attempt, options);
+      onRetry?.(error, attempt, delay);
+      yield* sleep(delay, options);
+    }
+  }
+}
+
+function backoff(attempt: number, options: RetryOptions): number {
+  const { minDelay = 100, maxDelay = 30_000, jitter = 0.2, random = Math.random } = options;
+  if (minDelay === 0) return 0;
+  // The Box-Muller transform.
+  const normal = Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+  const delay = minDelay * 2 ** (attempt - 1) * (jitter === 0 ? 1 : Math.exp(jitter * normal));
+  return Math.max(minDelay, Math.min(delay, maxDelay));
+}

@@ -1,0 +1,70 @@
+import {
+  type Clock,
+  type ClockOptions,
+  Future,
+  TimeoutError,
+  timeoutOr,
+  Timer,
+} from "@pendant/futures";
+import { checkDelay } from "@pendant/futures/driver";
+import { combine } from "../runtime/failures.ts";
+import type { Fiber } from "../runtime/fiber.ts";
+import { fibersUnder } from "../runtime/inspect.ts";
+import type { Task, Work } from "../task.ts";
+import { Enclosure } from "./enclosure.ts";
+
+/** Enough for a woken task to take its result and return it. */
+const LAST_STEP_FUEL = 16;
+
+class TimeLimit<T> extends Enclosure<T> {
+  declare private readonly ms: number;
+  declare private readonly clock: Clock | undefined;
+  declare private timer: Timer | undefined;
+  declare private hasExpired: boolean;
+
+  constructor(work: Work<T>, ms: number, clock: Clock | undefined) {
+    super(work);
+    this.ms = checkDelay(ms, "A timeout");
+    this.clock = clock;
+    this.timer = undefined;
+    this.hasExpired = false;
+  }
+
+  protected override waiting(parent: Fiber): void {
+    this.timer ??= Timer.after(this.clock ?? parent.clock, this.ms);
+    if (this.isStopping || !this.timer.expired(parent, "a timeout")) return;
+    // A task that has been woken may hold a finished result, which must win.
+    for (const fiber of fibersUnder(this)) {
+      if (fiber.isQueued && fiber.env.queue === parent.env.queue) fiber.run(LAST_STEP_FUEL);
+    }
+    this.hasExpired = !this.isClosed;
+    this.requestStop();
+  }
+
+  protected override closed(): void {
+    this.timer?.cancel();
+    super.closed();
+  }
+
+  protected override failure(): unknown {
+    const errors = this.errors ?? [];
+    const isOwnTimeout = this.hasExpired && !(errors[0] instanceof TimeoutError);
+    return combine(isOwnTimeout ? [new TimeoutError(this.ms), ...errors] : errors);
+  }
+}
+
+/**
+ * Gives `work` `ms` milliseconds from its first wait. Past that it is cancelled and waited for,
+ * and `TimeoutError` is thrown, together with any error of its cleanup.
+ *
+ * Cancel safety: a result that is ready at the deadline, or that `work` still gives while it
+ * stops, is returned and never discarded.
+ * @throws {UsageError} if `ms` is NaN.
+ */
+export function withTimeout<T>(work: Work<T>, ms: number, options?: ClockOptions): Task<T> {
+  if (!(work instanceof Future)) return new TimeLimit(work, ms, options?.clock);
+  // A future stops at once, so it needs no scope.
+  return timeoutOr(work as Future<T>, ms, (): never => {
+    throw new TimeoutError(ms);
+  }, options);
+}

@@ -1,0 +1,34 @@
+/** What waiting for a cancelled task gives. The cancelled task itself never sees it. */
+export class CancelledError extends Error {
+  override name = "CancelledError";
+
+  /** Describes the cancellation of `task`, with the reason of an abort signal as its cause. */
+  constructor(task: string, options?: ErrorOptions) {
+    super(`Task "${task}" was cancelled`, options);
+  }
+}
+
+/** A task had not stopped by the end of its grace period. */
+export class GraceError extends Error {
+  override name = "GraceError";
+  /** The name of the task. */
+  readonly task: string;
+  /** What it was waiting for. */
+  readonly waitingFor: readonly string[];
+
+  /** Describes a task that was stuck at `stage` for `grace` milliseconds. */
+  constructor(task: string, stage: string, waitingFor: readonly string[], grace: number) {
+    const wait = waitingFor.length > 0 ? `, waiting for ${waitingFor.join(" or ")}` : "";
+    super(
+      `Task "${task}" was still ${stage} after its grace period of ${grace} ms${wait}. ` +
+        "Put a timeout on that wait, or raise the `grace` option.",
+    );
+    this.task = task;
+    this.waitingFor = waitingFor;
+  }
+}
+
+/** Every task waits, and nothing is left that could wake one. The message lists them. */
+export class DeadlockError extends Error {
+  override name = "DeadlockError";
+}

@@ -1,0 +1,54 @@
+import { UsageError } from "@pendant/futures";
+import type { Fiber } from "../runtime/fiber.ts";
+import type { Executor, Job } from "./executor.ts";
+
+/** Fixed, so that a manual executor repeats the same order on every run. */
+const FUEL = 64;
+
+type InContext = (step: () => void) => void;
+
+/** Captures the async context. Browsers have none, and no `process`. */
+function captureContext(): InContext {
+  const hooks = globalThis.process?.getBuiltinModule("node:async_hooks");
+  return hooks?.AsyncLocalStorage.snapshot() ?? ((step: () => void) => step());
+}
+
+/** Shows one tree's fibers to a user's executor as jobs, which run in that tree's async context. */
+export class ExecutorBinding {
+  private readonly executor: Executor;
+  private readonly inContext = captureContext();
+  private readonly jobs = new WeakMap<Fiber, Job>();
+  private isScheduling = false;
+
+  constructor(executor: Executor) {
+    this.executor = executor;
+  }
+
+  schedule(fiber: Fiber): void {
+    this.isScheduling = true;
+    try {
+      this.executor.schedule(this.jobs.get(fiber) ?? this.makeJob(fiber));
+    } finally {
+      this.isScheduling = false;
+    }
+  }
+
+  private makeJob(fiber: Fiber): Job {
+    const job: Job = {
+      get name(): string {
+        return fiber.name;
+      },
+      get isFinished(): boolean {
+        return fiber.isFinished;
+      },
+      run: (): void => {
+        if (!this.isScheduling) return this.inContext(() => fiber.step(FUEL));
+        throw new UsageError(
+          "An executor ran a job inside schedule(). Queue it, and run it later.",
+        );
+      },
+    };
+    this.jobs.set(fiber, job);
+    return job;
+  }
+}

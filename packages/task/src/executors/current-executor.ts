@@ -1,0 +1,10 @@
+import { currentFiber } from "../runtime/fiber.ts";
+import type { Executor } from "./executor.ts";
+
+/**
+ * The executor of the running task.
+ * @throws {UsageError} outside a task.
+ */
+export function currentExecutor(): Executor {
+  return currentFiber().env.executor;
+}

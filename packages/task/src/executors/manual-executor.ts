@@ -1,0 +1,55 @@
+import type { Executor, Job } from "./executor.ts";
+import { JobQueue } from "./job-queue.ts";
+
+/** Why a manual executor has nothing to run: its tasks have all ended, or some still wait. */
+export type StallStatus = "finished" | "waiting";
+
+/** Settings of a manual executor. */
+export interface ManualExecutorOptions {
+  /** Picks which of `count` woken tasks runs next. By default 0, the oldest. */
+  readonly pick?: (count: number) => number;
+  /** Called when a task is woken while none was ready: the moment to arrange a run. */
+  readonly onReady?: () => void;
+}
+
+/** Runs tasks only when told to, so that a test or a host loop decides when. */
+export class ManualExecutor implements Executor {
+  /** How many times a task was queued, a step was run, and a task ended. */
+  readonly counts: { wakes: number; steps: number; completions: number } = {
+    wakes: 0,
+    steps: 0,
+    completions: 0,
+  };
+  private readonly ready = new JobQueue();
+  private readonly unfinished = new Set<Job>();
+  private readonly options: ManualExecutorOptions;
+
+  /** Makes an executor with no tasks. */
+  constructor(options: ManualExecutorOptions = {}) {
+    this.options = options;
+  }
+
+  /** Queues a woken task. */
+  schedule(job: Job): void {
+    this.counts.wakes++;
+    this.unfinished.add(job);
+    this.ready.push(job);
+    if (this.ready.size === 1) this.options.onReady?.();
+  }
+
+  /** Runs one woken task until it suspends. Gives false if none was ready. */
+  step(): boolean {
+    if (this.ready.size === 0) return false;
+    const job = this.ready.take(this.options.pick?.(this.ready.size));
+    this.counts.steps++;
+    job.run();
+    if (job.isFinished && this.unfinished.delete(job)) this.counts.completions++;
+    return true;
+  }
+
+  /** Runs tasks until none is ready. It does not return while one is always ready. */
+  runUntilStalled(): StallStatus {
+    while (this.step());
+    return this.unfinished.size === 0 ? "finished" : "waiting";
+  }
+}

@@ -1,0 +1,51 @@
+import { UsageError } from "@pendant/futures";
+import { defaultExecutor, type Executor, type Job } from "./executor.ts";
+import { JobQueue } from "./job-queue.ts";
+
+interface Level extends Executor {
+  readonly priority: number;
+  readonly ready: JobQueue;
+}
+
+/**
+ * Always runs the woken task of the highest priority, and equals in the order they were woken.
+ * A task that is always ready starves those below it, though never the host.
+ */
+export class PriorityExecutor implements Executor {
+  /** Highest first. */
+  private readonly levels: Level[] = [];
+  private readonly runHighest: Job = {
+    name: "PriorityExecutor",
+    isFinished: false,
+    run: () => this.levels.find((level) => level.ready.size > 0)!.ready.take().run(),
+  };
+
+  /**
+   * The executor for tasks of one priority. Higher runs first. Each priority used is kept, so
+   * use a few fixed ones.
+   * @throws {UsageError} if `priority` is not a finite number.
+   */
+  at(priority: number): Executor {
+    if (!Number.isFinite(priority)) {
+      throw new UsageError(`A priority must be a finite number, not ${priority}.`);
+    }
+    return this.levels.find((level) => level.priority === priority) ?? this.addLevel(priority);
+  }
+
+  /** Queues a job at priority 0. */
+  schedule(job: Job): void {
+    this.at(0).schedule(job);
+  }
+
+  private addLevel(priority: number): Level {
+    const ready = new JobQueue();
+    const schedule = (job: Job): void => {
+      ready.push(job);
+      defaultExecutor.schedule(this.runHighest);
+    };
+    const level = { priority, ready, schedule };
+    this.levels.push(level);
+    this.levels.sort((a, b) => b.priority - a.priority);
+    return level;
+  }
+}

@@ -1,0 +1,31 @@
+import { ready, UsageError } from "@pendant/futures";
+import { fromPromise } from "../from-promise.ts";
+import type { Task, Work } from "../task.ts";
+
+/** A cleanup entry. If it gives a task, a future or a promise, that is waited for. */
+export type Cleanup = () => unknown;
+
+/** The work of running one entry. */
+export function cleanupWork(cleanup: Cleanup): Work<unknown> {
+  return () => {
+    const result = Object(cleanup());
+    // Arrays, sets and the like are iterable too, but only a task can be thrown into.
+    const isTask = Symbol.iterator in result && ("throw" in result || "join" in result) &&
+      !("length" in result);
+    if (isTask) return result as Task<unknown>;
+    return typeof result.then === "function" ? fromPromise(result) : ready();
+  };
+}
+
+/**
+ * The entry that disposes `resource`, as `await using` would.
+ * @throws {UsageError} if it is not disposable.
+ */
+export function disposal(resource: Partial<Disposable & AsyncDisposable>): Cleanup {
+  const dispose = resource[Symbol.asyncDispose] ?? resource[Symbol.dispose];
+  if (typeof dispose === "function") return () => dispose.call(resource);
+  throw new UsageError(
+    "use() needs a value with Symbol.dispose or Symbol.asyncDispose. If this is a future, put " +
+      "`yield*` before it; otherwise clean up with defer().",
+  );
+}

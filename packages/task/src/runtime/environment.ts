@@ -1,0 +1,65 @@
+import { type Clock, systemClock, UsageError } from "@pendant/futures";
+import { checkDelay, RunQueue } from "@pendant/futures/driver";
+import { defaultExecutor, type Executor } from "../executors/executor.ts";
+import { ExecutorBinding } from "../executors/binding.ts";
+import type { Fiber } from "./fiber.ts";
+
+const DEFAULT_GRACE_MS = 30_000;
+
+/** Settings that a task hands down to its children. */
+export interface TaskSettings {
+  /** Where the tasks run. */
+  readonly executor?: Executor;
+  /** The clock of their timers. */
+  readonly clock?: Clock;
+  /** How long cleanup may take after a cancel or a failure, in milliseconds. 30,000 by default. */
+  readonly grace?: number;
+}
+
+/** The values of task-locals, innermost first. */
+export interface Binding {
+  readonly key: object;
+  readonly value: unknown;
+  readonly outer: Binding | undefined;
+}
+
+/** What a task inherits. It never changes, so that any number of tasks can share one. */
+export interface Environment {
+  /** The default executor's queue for this tree, which also identifies the tree. */
+  readonly tree: RunQueue;
+  readonly executor: Executor;
+  /** `executor`, as this tree uses it. */
+  readonly queue: { schedule(fiber: Fiber): void };
+  readonly clock: Clock;
+  readonly grace: number;
+  readonly locals: Binding | undefined;
+}
+
+/** Starts a tree, in the caller's async context. */
+export function newTree(): Environment {
+  const tree = new RunQueue();
+  return {
+    tree,
+    executor: defaultExecutor,
+    queue: tree,
+    clock: systemClock,
+    grace: DEFAULT_GRACE_MS,
+    locals: undefined,
+  };
+}
+
+/** Gives `outer` with `settings` applied. Call it in the tree's async context. */
+export function withSettings(outer: Environment, settings: TaskSettings | undefined): Environment {
+  if (settings === undefined) return outer;
+  const { executor = outer.executor, clock = outer.clock, grace = outer.grace } = settings;
+  if (executor === outer.executor && clock === outer.clock && grace === outer.grace) return outer;
+  if (checkDelay(grace, "The grace period") < 0) {
+    throw new UsageError(`The grace period cannot be ${grace} ms. Give 0 or more.`);
+  }
+  const queue = executor === outer.executor
+    ? outer.queue
+    : executor === defaultExecutor
+    ? outer.tree
+    : new ExecutorBinding(executor);
+  return { tree: outer.tree, executor, queue, clock, grace, locals: outer.locals };
+}

@@ -1,0 +1,289 @@
+import {
+  type Clock,
+  Context,
+  type Future,
+  type FutureList,
+  PENDING,
+  UsageError,
+} from "@pendant/futures";
+import { ambient, currentContext, finished, type Runnable } from "@pendant/futures/driver";
+import { CancelledError } from "../errors.ts";
+import type { TaskHandle } from "../handle.ts";
+import { dropWork, type Steps, toTask, type Work } from "../task.ts";
+import type { Environment } from "./environment.ts";
+import { combine } from "./failures.ts";
+import type { Group } from "./group.ts";
+import { nameOf } from "./inspect.ts";
+import { JoinFuture } from "./join-future.ts";
+import { Unwinding } from "./unwinding.ts";
+
+/** What a fiber is to its group. */
+export const SPAWNED = 0, BACKGROUND = 1, DRAIN = 2, BODY = 3, CLEANUP = 4;
+/** One of the roles above. */
+export type Role = 0 | 1 | 2 | 3 | 4;
+const ROLE = 7;
+
+const QUEUED = 1 << 3;
+const RUNNING = 1 << 4;
+const STARTED = 1 << 5;
+const CANCEL_REQUESTED = 1 << 6;
+/** Cancelled, but it may neither resume nor unwind until its group's children have stopped. */
+const HELD = 1 << 7;
+const UNWINDING = 1 << 8;
+const SUCCEEDED = 1 << 9;
+const FAILED = 1 << 10;
+const CANCELLED = 1 << 11;
+const FINISHED = SUCCEEDED | FAILED | CANCELLED;
+/** Its group cancelled it on the way out, so the group's work is incomplete unless it succeeds. */
+const INTERRUPTED = 1 << 12;
+
+/** One stack of generators that an executor runs step by step. It is also its own handle. */
+export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<T> {
+  declare nextRunnable: Runnable | undefined;
+  declare private flags: number;
+  /** In turn: the work, its steps, perhaps their unwinding, and last the value or the error. */
+  declare private slot: unknown;
+  declare readonly env: Environment;
+  /** A name, or the function that has one. */
+  declare label: string | { readonly name: string } | undefined;
+  declare group: Group | undefined;
+  declare olderSibling: Fiber | undefined;
+  declare newerSibling: Fiber | undefined;
+  /** The group that this fiber has entered and waits for. */
+  declare nested: Group | undefined;
+  declare joiners: FutureList | undefined;
+
+  constructor(work: Work<T>, group: Group, env: Environment, role: Role, name: string | undefined) {
+    super();
+    this.nextRunnable = undefined;
+    this.flags = role;
+    this.slot = work;
+    this.env = env;
+    this.label = name ?? (typeof work === "function" ? work : undefined);
+    this.group = group;
+    this.olderSibling = undefined;
+    this.newerSibling = undefined;
+    this.nested = undefined;
+    this.joiners = undefined;
+  }
+
+  get clock(): Clock {
+    return this.env.clock;
+  }
+
+  get name(): string {
+    return nameOf(this);
+  }
+
+  get role(): Role {
+    return (this.flags & ROLE) as Role;
+  }
+
+  get isQueued(): boolean {
+    return (this.flags & QUEUED) !== 0;
+  }
+
+  get isRunning(): boolean {
+    return (this.flags & RUNNING) !== 0;
+  }
+
+  get isFinished(): boolean {
+    return (this.flags & FINISHED) !== 0;
+  }
+
+  get hasSucceeded(): boolean {
+    return (this.flags & SUCCEEDED) !== 0;
+  }
+
+  get hasFailed(): boolean {
+    return (this.flags & FAILED) !== 0;
+  }
+
+  get isCancelRequested(): boolean {
+    return (this.flags & CANCEL_REQUESTED) !== 0;
+  }
+
+  /** Whether a cancel is waiting to land. Once it has, the waits of cleanup go on as usual. */
+  get isCancelPending(): boolean {
+    return (this.flags & (CANCEL_REQUESTED | UNWINDING)) === CANCEL_REQUESTED;
+  }
+
+  get wasCutShort(): boolean {
+    return (this.flags & (INTERRUPTED | SUCCEEDED)) === INTERRUPTED;
+  }
+
+  /** The value or the error of a finished fiber. */
+  get result(): unknown {
+    return this.slot;
+  }
+
+  /** Gives the value of a finished fiber, or throws what ended it. */
+  unwrap(): T {
+    if (this.hasSucceeded) return this.slot as T;
+    throw this.hasFailed ? this.slot : new CancelledError(this.name);
+  }
+
+  join(): Future<T> {
+    return new JoinFuture(this);
+  }
+
+  [Symbol.iterator](): Steps<T> {
+    return this.join();
+  }
+
+  then<A = T, B = never>(
+    onValue?: ((value: T) => A | PromiseLike<A>) | null,
+    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    return this.join().then(onValue, onError);
+  }
+
+  wake(): void {
+    if ((this.flags & (QUEUED | FINISHED)) !== 0) return;
+    this.flags |= QUEUED;
+    this.env.queue.schedule(this);
+  }
+
+  override futureDropped(): void {
+    if (!this.isRunning) this.wake();
+  }
+
+  cancel(): void {
+    if ((this.flags & (CANCEL_REQUESTED | FINISHED)) !== 0) return;
+    this.flags |= CANCEL_REQUESTED;
+    // With no fuel, a task that has cancelled itself suspends at its next wait.
+    if (ambient.cx === this) ambient.fuel = 0;
+    if (this.nested === undefined) this.wake();
+    else this.nested.requestStop();
+  }
+
+  /** Cancels on behalf of a group that is stopping. */
+  interrupt(): void {
+    if (!this.isCancelRequested) this.flags |= INTERRUPTED;
+    this.cancel();
+  }
+
+  hold(): void {
+    this.flags |= HELD;
+  }
+
+  release(): void {
+    if ((this.flags & HELD) === 0) return;
+    this.flags &= ~HELD;
+    this.wake();
+  }
+
+  step(fuel: number): number {
+    this.flags &= ~QUEUED;
+    const polls = fuel - this.run(fuel);
+    // The shared iterator result would otherwise keep the last value alive.
+    finished(undefined);
+    return polls;
+  }
+
+  /** Runs until the task suspends or ends, perhaps inside another's step. Gives the fuel left. */
+  run(fuel: number): number {
+    if ((this.flags & (FINISHED | RUNNING)) !== 0) return fuel;
+    const { cx: outer, fuel: outerFuel } = ambient;
+    ambient.cx = this;
+    ambient.fuel = fuel;
+    this.flags |= RUNNING;
+    let ending: number;
+    try {
+      ending = (this.flags & CANCEL_REQUESTED) === 0 ? this.resume() : this.stop();
+    } catch (error) {
+      this.slot = error;
+      ending = FAILED;
+    }
+    const left = ambient.fuel;
+    ambient.cx = outer;
+    ambient.fuel = outerFuel;
+    this.flags = (this.flags & ~RUNNING) | ending;
+    if (ending !== 0) this.end();
+    return left > 0 ? left : 0;
+  }
+
+  /** Passes a proper suspension or an end through, and throws any other back into the task. */
+  vet(steps: Steps, result: IteratorResult<unknown>): IteratorResult<unknown> {
+    while (!result.done) {
+      const canWake = this.hasWakers || this.isQueued || this.nested !== undefined;
+      if (result.value === PENDING && canWake) break;
+      const error = badSuspension(this.name, result.value);
+      if (steps.throw === undefined) throw error;
+      result = steps.throw(error);
+    }
+    return result;
+  }
+
+  /** This and `stop` give the flag of the task's ending, or 0 if it goes on. */
+  private resume(): number {
+    if ((this.flags & STARTED) === 0) {
+      this.flags |= STARTED;
+      this.slot = toTask(this.slot as Work<T>)[Symbol.iterator]();
+    }
+    const steps = this.slot as Steps;
+    const result = this.vet(steps, steps.next());
+    if (!result.done) return 0;
+    this.slot = result.value;
+    return SUCCEEDED;
+  }
+
+  private stop(): number {
+    if ((this.flags & STARTED) === 0) {
+      dropWork(this.slot as Work<T>);
+      this.slot = undefined;
+      return CANCELLED;
+    }
+    if ((this.flags & UNWINDING) === 0) {
+      const nested = this.nested;
+      if (nested !== undefined) {
+        if (!nested.isClosed || (this.flags & HELD) !== 0) return 0;
+        if (nested.hasValue) {
+          // The value is not lost: the task takes it, and the cancel lands at its next wait.
+          ambient.fuel = 0;
+          return this.resume();
+        }
+        this.nested = undefined;
+      }
+      this.flags |= UNWINDING;
+      this.slot = new Unwinding(this, this.slot as Steps, nested?.errors);
+    }
+    const unwinding = this.slot as Unwinding;
+    if ((this.flags & HELD) !== 0 || !unwinding.advance()) return 0;
+    if (unwinding.errors !== undefined) throw combine(unwinding.errors);
+    this.slot = undefined;
+    return CANCELLED;
+  }
+
+  private end(): void {
+    this.clearWakers();
+    this.joiners?.resolveAll();
+    this.group!.memberEnded(this);
+    // A handle that outlives its scope keeps nothing of it.
+    this.group = undefined;
+  }
+}
+
+function badSuspension(task: string, yielded: unknown): UsageError {
+  return new UsageError(
+    yielded === PENDING
+      ? `Task "${task}" waits on a future that gave PENDING without storing a waker, so nothing ` +
+        "could wake it. Call waker.store(cx, reason) first."
+      : `Task "${task}" used a bare \`yield\`. Wait with \`yield*\`, or use \`yield* yieldNow()\`.`,
+  );
+}
+
+/** The running fiber, if a task is running. */
+export function runningFiber(): Fiber | undefined {
+  return ambient.cx instanceof Fiber ? ambient.cx : undefined;
+}
+
+/**
+ * The running fiber.
+ * @throws {UsageError} outside a task.
+ */
+export function currentFiber(): Fiber {
+  const cx = currentContext();
+  if (cx instanceof Fiber) return cx;
+  throw new UsageError("Scopes and tasks need a task to run in. Start one with run() or main().");
+}

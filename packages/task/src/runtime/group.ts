@@ -1,0 +1,259 @@
+import { PENDING } from "@pendant/futures";
+import { disposablesIn } from "@pendant/futures/driver";
+import type { Work } from "../task.ts";
+import { Alarm } from "./alarm.ts";
+import { type Cleanup, cleanupWork, disposal } from "./cleanup.ts";
+import type { Environment } from "./environment.ts";
+import { BACKGROUND, BODY, CLEANUP, DRAIN, Fiber, type Role } from "./fiber.ts";
+import { overdue } from "./inspect.ts";
+
+/** The body, or the owner, may still add children. */
+const OPEN = 0;
+/** Waiting for spawned children. */
+const JOINING = 1;
+/** Waiting for background children, which have been cancelled. */
+const ENDING_BACKGROUND = 2;
+/** Running cleanup entries. */
+const CLEANING = 3;
+const CLOSED = 4;
+
+/** Groups that have been asked to stop. A list, because they may nest deeper than the stack. */
+const stopQueue: Group[] = [];
+
+/**
+ * The one scope: a body, its children and its cleanup entries, and the order in which they end.
+ * `scope`, `run` and every task combinator are subclasses.
+ */
+export abstract class Group {
+  declare env: Environment;
+  /** The fiber that waits for this group, if it is not a root. */
+  declare parent: Fiber | undefined;
+  /** The body, and after it each cleanup entry in turn. */
+  declare body: Fiber | undefined;
+  /** The newest child, which links to the rest. */
+  declare newest: Fiber | undefined;
+  /** The result so far, or `PENDING`. */
+  declare value: unknown;
+  declare errors: unknown[] | undefined;
+  /** Whether it is ending early, by a failure or a cancel. */
+  declare isStopping: boolean;
+  declare protected areChildrenCancelled: boolean;
+  /** Children that are not in the background. */
+  declare protected awaitedCount: number;
+  /** Children that a stop cancels at once. */
+  declare private cancellableCount: number;
+  declare private phase: number;
+  declare private wasCutShort: boolean;
+  declare private cleanups: Cleanup[] | undefined;
+  declare private alarm: Alarm | undefined;
+
+  /** A group that is not a root gets its environment when it is entered. */
+  constructor(env?: Environment) {
+    this.env = env!;
+    this.parent = undefined;
+    this.body = undefined;
+    this.newest = undefined;
+    this.value = PENDING;
+    this.errors = undefined;
+    this.isStopping = false;
+    this.areChildrenCancelled = false;
+    this.awaitedCount = 0;
+    this.cancellableCount = 0;
+    this.phase = OPEN;
+    this.wasCutShort = false;
+    this.cleanups = undefined;
+    this.alarm = undefined;
+  }
+
+  get isClosed(): boolean {
+    return this.phase === CLOSED;
+  }
+
+  get acceptsChildren(): boolean {
+    return this.phase < CLEANING;
+  }
+
+  /** Whether all of its work was done, so that its value may be given. */
+  get hasValue(): boolean {
+    return this.value !== PENDING && this.errors === undefined && !this.wasCutShort;
+  }
+
+  /** Called once, when everything has ended. */
+  protected abstract closed(): void;
+
+  /** Called with each child that has ended, before the group moves on. */
+  protected childEnded(child: Fiber): void {
+    if (child.hasFailed) this.fail(child.result);
+  }
+
+  /** Called once, when the body and every child have ended. */
+  protected joined(): void {}
+
+  /** Starts a child. After the children have been cancelled, it starts cancelled. */
+  spawn<T>(work: Work<T>, role: Role, name?: string, env: Environment = this.env): Fiber<T> {
+    const child = new Fiber(work, this, env, role, name);
+    if (this.newest !== undefined) {
+      child.olderSibling = this.newest;
+      this.newest.newerSibling = child;
+    }
+    this.newest = child;
+    this.count(role, 1);
+    if (this.areChildrenCancelled) this.cancelChild(child);
+    else if (role === BACKGROUND && this.phase === ENDING_BACKGROUND) child.cancel();
+    child.wake();
+    return child;
+  }
+
+  defer(cleanup: Cleanup): void {
+    (this.cleanups ??= []).push(cleanup);
+  }
+
+  /** Cancels the children, newest first, and leaves the body running. */
+  cancelChildren(): void {
+    this.areChildrenCancelled = true;
+    for (let child = this.newest; child !== undefined; child = child.olderSibling) {
+      this.cancelChild(child);
+    }
+  }
+
+  /** Asks the group to end early. By the time the outermost call returns, its whole tree knows. */
+  requestStop(): void {
+    if (stopQueue.push(this) > 1) return;
+    try {
+      for (let i = 0; i < stopQueue.length; i++) stopQueue[i].stopRequested();
+    } finally {
+      stopQueue.length = 0;
+    }
+  }
+
+  /** Ends the group early, even if it is a shield. */
+  force(): void {
+    if (this.isStopping || this.isClosed) return;
+    this.isStopping = true;
+    this.cancelChildren();
+    if (this.phase === CLEANING) this.limitCleanup();
+    else if (this.body !== undefined) {
+      if (this.cancellableCount > 0) this.body.hold();
+      this.body.cancel();
+    }
+    this.seal();
+  }
+
+  fail(error: unknown): void {
+    (this.errors ??= []).push(error);
+    this.force();
+  }
+
+  memberEnded(member: Fiber): void {
+    if (member === this.body) {
+      this.body = undefined;
+      if (member.role === CLEANUP) this.stopAlarm();
+      else if (member.hasSucceeded) this.value = member.result;
+      if (member.hasFailed) this.fail(member.result);
+      return this.seal();
+    }
+    const { olderSibling, newerSibling, role } = member;
+    if (newerSibling === undefined) this.newest = olderSibling;
+    else newerSibling.olderSibling = olderSibling;
+    if (olderSibling !== undefined) olderSibling.newerSibling = newerSibling;
+    member.olderSibling = member.newerSibling = undefined;
+    this.count(role, -1);
+    if (role !== BACKGROUND && member.wasCutShort) this.wasCutShort = true;
+    this.childEnded(member);
+    this.advance();
+  }
+
+  protected stopRequested(): void {
+    this.force();
+  }
+
+  /** Makes the body. The caller runs it or wakes it. */
+  protected makeBody(work: Work<unknown>, name?: string): Fiber {
+    return this.body = new Fiber(work, this, this.env, BODY, name);
+  }
+
+  /** Lets the group close once its body and children have ended. */
+  protected seal(): void {
+    if (this.phase === OPEN) this.phase = JOINING;
+    this.advance();
+  }
+
+  /** Calls `expired` after one grace period, unless one is running already. */
+  protected startGrace(expired: () => void): void {
+    this.alarm ??= new Alarm(this.env.clock, this.env.grace, () => {
+      this.alarm = undefined;
+      expired();
+    });
+  }
+
+  private advance(): void {
+    if (this.phase === OPEN || this.phase === CLOSED) return;
+    if (this.body !== undefined) {
+      if (this.cancellableCount === 0) this.body.release();
+      return;
+    }
+    if (this.newest !== undefined) {
+      if (this.awaitedCount > 0 || this.phase !== JOINING) return;
+      this.phase = ENDING_BACKGROUND;
+      for (let child: Fiber | undefined = this.newest; child; child = child.olderSibling) {
+        child.cancel();
+      }
+      return;
+    }
+    if (this.phase !== CLEANING) {
+      this.phase = CLEANING;
+      this.stopAlarm();
+      this.joined();
+    }
+    if (this.value !== PENDING && !this.hasValue) this.abandonValue();
+    const cleanup = this.cleanups?.pop();
+    if (cleanup === undefined) {
+      this.phase = CLOSED;
+      return this.closed();
+    }
+    this.body = new Fiber(cleanupWork(cleanup), this, this.env, CLEANUP, cleanup.name);
+    this.body.wake();
+    if (this.isStopping) this.limitCleanup();
+  }
+
+  private abandonValue(): void {
+    for (const resource of disposablesIn(this.value).reverse()) this.defer(disposal(resource));
+    this.value = PENDING;
+  }
+
+  private cancelChild(child: Fiber): void {
+    if (child.role === DRAIN) this.startGrace(() => this.endDrain());
+    else if (this.isStopping) child.interrupt();
+    else child.cancel();
+  }
+
+  private endDrain(): void {
+    for (let child = this.newest; child !== undefined; child = child.olderSibling) {
+      if (child.role !== DRAIN || child.isCancelRequested) continue;
+      (this.errors ??= []).push(overdue(child, "draining"));
+      child.cancel();
+    }
+    if (this.errors !== undefined) this.force();
+  }
+
+  private limitCleanup(): void {
+    const entry = this.body;
+    if (entry === undefined) return;
+    // An entry that is joining an owned scope must see that this one is stopping.
+    entry.wake();
+    this.startGrace(() => {
+      this.fail(overdue(entry, "cleaning up"));
+      entry.cancel();
+    });
+  }
+
+  private stopAlarm(): void {
+    this.alarm?.cancel();
+    this.alarm = undefined;
+  }
+
+  private count(role: Role, change: number): void {
+    if (role !== BACKGROUND) this.awaitedCount += change;
+    if (role !== DRAIN) this.cancellableCount += change;
+  }
+}

@@ -1,0 +1,29 @@
+import { type Context, Future, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
+import type { Fiber } from "./fiber.ts";
+
+/** Waits for a fiber to end. */
+export class JoinFuture<T> extends Future<T> {
+  declare private readonly fiber: Fiber<T>;
+  declare private core: FutureCore | undefined;
+
+  constructor(fiber: Fiber<T>) {
+    super();
+    this.fiber = fiber;
+    this.core = undefined;
+  }
+
+  protected poll(cx: Context): Poll<T> {
+    const fiber = this.fiber;
+    if (fiber.isFinished) return fiber.unwrap();
+    if (this.core === undefined) {
+      this.core = new FutureCore(undefined);
+      (fiber.joiners ??= new FutureList()).push(this.core);
+    }
+    this.core.store(cx, typeof fiber.label === "string" ? `task "${fiber.label}"` : "a task");
+    return PENDING;
+  }
+
+  protected override abandon(): void {
+    this.core?.reset();
+  }
+}

@@ -1,0 +1,52 @@
+import type { Result } from "@pendant/futures";
+import { CancelledError } from "../errors.ts";
+import type { Work } from "../task.ts";
+import { newTree, type TaskSettings, withSettings } from "./environment.ts";
+import { combine } from "./failures.ts";
+import type { Fiber } from "./fiber.ts";
+import { Group } from "./group.ts";
+import { liveRoots } from "./inspect.ts";
+
+/** Settings of a new task tree. */
+export interface RunOptions extends TaskSettings {
+  /** The task's name in dumps and errors. By default, that of its function. */
+  readonly name?: string;
+  /** Cancels the task when it aborts. */
+  readonly signal?: AbortSignal;
+}
+
+/** The top of a task tree. */
+export class Root<T> extends Group {
+  readonly fiber: Fiber;
+  private readonly signal: AbortSignal | undefined;
+  private readonly settle: (outcome: Result<T>, wasCancelled: boolean) => void;
+
+  constructor(
+    work: Work<T>,
+    options: RunOptions | undefined,
+    settle: (outcome: Result<T>, wasCancelled: boolean) => void,
+  ) {
+    super(withSettings(newTree(), options));
+    this.signal = options?.signal;
+    this.settle = settle;
+    this.fiber = this.makeBody(work, options?.name);
+    this.fiber.wake();
+    liveRoots.add(this);
+    if (this.signal?.aborted) this.requestStop();
+    else this.signal?.addEventListener("abort", this);
+  }
+
+  /** Called by the abort signal. */
+  handleEvent(): void {
+    this.requestStop();
+  }
+
+  protected closed(): void {
+    liveRoots.delete(this);
+    this.signal?.removeEventListener("abort", this);
+    if (this.hasValue) return this.settle({ ok: true, value: this.value as T }, false);
+    if (this.errors) return this.settle({ ok: false, error: combine(this.errors) }, false);
+    const cause = this.signal?.aborted ? { cause: this.signal.reason } : undefined;
+    this.settle({ ok: false, error: new CancelledError(this.fiber.name, cause) }, true);
+  }
+}

@@ -1,0 +1,189 @@
+import { type Future, UsageError } from "@pendant/futures";
+import { discard } from "@pendant/futures/driver";
+import type { TaskHandle } from "./handle.ts";
+import { type Cleanup, disposal } from "./runtime/cleanup.ts";
+import { type TaskSettings, withSettings } from "./runtime/environment.ts";
+import { BACKGROUND, DRAIN, type Role, runningFiber, SPAWNED } from "./runtime/fiber.ts";
+import { OwnedGroup } from "./runtime/owned-group.ts";
+import { ScopeGroup } from "./runtime/scope-group.ts";
+import { ScopeJoin } from "./runtime/scope-join.ts";
+import { dropWork, type Task, type Work } from "./task.ts";
+
+/** Settings of a scope. Its tasks inherit the executor, the clock and the grace period. */
+export interface ScopeOptions extends TaskSettings {
+  /**
+   * Takes each child's failure, so that its siblings carry on. Without it, the first failure
+   * ends the scope. If it throws, the scope fails with that error.
+   */
+  readonly onError?: (error: unknown) => void;
+}
+
+/** Settings of one child. */
+export interface SpawnOptions {
+  /** Its name in dumps and errors. By default, that of its function. */
+  readonly name?: string;
+  /** On a failure or a cancel, leave it to finish within the grace period. */
+  readonly drain?: boolean;
+}
+
+/**
+ * Owns tasks and resources, and ends them in a fixed order. `scope(body)` makes one that ends
+ * with its body; `new Scope()` makes one for an object to own, which ends at `join`.
+ */
+export class Scope implements AsyncDisposable {
+  private readonly group: ScopeGroup<unknown>;
+
+  /**
+   * Makes a scope for an object to own. Without `onError`, a child's failure ends the scope and
+   * is thrown by `join`; if nobody is joining, it is an unhandled rejection too.
+   */
+  constructor(options?: ScopeOptions) {
+    this.group = options instanceof ScopeGroup
+      ? options
+      : new OwnedGroup(options?.onError, options);
+  }
+
+  /** Aborts when the children are cancelled, and at the latest when the scope has closed. */
+  get signal(): AbortSignal {
+    return this.group.signal;
+  }
+
+  /** How many spawned children have not ended. Background ones are not counted. */
+  get remaining(): number {
+    return this.group.remaining;
+  }
+
+  /** Whether everything in it has ended, cleanup included. */
+  get isClosed(): boolean {
+    return this.group.isClosed;
+  }
+
+  /**
+   * Starts a child that the scope waits for. It first runs after the caller's next suspension,
+   * and never if it is cancelled before that.
+   * @throws {UsageError} if the scope has closed.
+   */
+  spawn<T>(work: Work<T>, options?: SpawnOptions): TaskHandle<T> {
+    return this.start(work, options?.drain ? DRAIN : SPAWNED, options?.name);
+  }
+
+  /**
+   * Starts a child that is cancelled once the body and the spawned children have ended.
+   * @throws {UsageError} if the scope has closed.
+   */
+  background<T>(work: Work<T>, options?: Pick<SpawnOptions, "name">): TaskHandle<T> {
+    return this.start(work, BACKGROUND, options?.name);
+  }
+
+  /**
+   * Adds cleanup: a task, or a function that may give a task, a future or a promise. Entries run
+   * last of all, newest first, one at a time, and a cancel does not cut them short.
+   * @throws {UsageError} if the scope has closed.
+   */
+  defer(cleanup: Task<unknown> | (() => unknown)): void {
+    if (this.isClosed) throw this.closedError("defer");
+    this.group.defer(typeof cleanup === "function" ? cleanup : (): Task<unknown> => cleanup);
+  }
+
+  /**
+   * Defers the disposal of `resource`, and gives it back: a task's form of `await using`.
+   * @throws {UsageError} if it is not disposable, or the scope has closed, which disposes it now.
+   */
+  use<R extends Disposable | AsyncDisposable | null | undefined>(resource: R): R {
+    if (resource === null || resource === undefined) return resource;
+    const cleanup: Cleanup = disposal(resource);
+    if (this.isClosed) discard(resource);
+    this.defer(cleanup);
+    return resource;
+  }
+
+  /** Cancels the children, present and future, but not the body. */
+  cancel(): void {
+    this.group.cancelChildren();
+  }
+
+  /**
+   * Waits for the spawned children. For a scope made with `new` this is its end, as a body's
+   * return would be: background children are cancelled, cleanup runs, and a failure is thrown.
+   *
+   * Cancel safety: dropping the future leaves the children running, and it can be joined again.
+   */
+  join(): Future<void> {
+    return new ScopeJoin(this.group);
+  }
+
+  /** The same as `join`. Given to another scope's `use`, it is cancelled when that one is. */
+  [Symbol.asyncDispose](): PromiseLike<void> {
+    return this.join();
+  }
+
+  private start<T>(work: Work<T>, role: Role, name: string | undefined): TaskHandle<T> {
+    const group = this.group;
+    if (!group.acceptsChildren) {
+      dropWork(work);
+      throw this.closedError("spawn");
+    }
+    // A child has the settings of its scope, and the task-locals of whoever in the tree spawns it.
+    const { env } = group;
+    const spawner = runningFiber()?.env ?? env;
+    const hasOwnLocals = spawner.locals !== env.locals && spawner.tree === env.tree;
+    return group.spawn(work, role, name, hasOwnLocals ? { ...env, locals: spawner.locals } : env);
+  }
+
+  private closedError(action: string): UsageError {
+    return new UsageError(
+      `Cannot ${action} in a scope that has closed. Use a scope that outlives the work.`,
+      this.group.errors && { cause: this.group.errors[0] },
+    );
+  }
+}
+
+type Body<This, T> = (this: This, scope: Scope) => Task<T>;
+
+class BodyScope<T> extends ScopeGroup<T> {
+  private readonly self: unknown;
+  private readonly makeTask: Body<unknown, T>;
+  private readonly options: ScopeOptions | undefined;
+
+  constructor(self: unknown, makeTask: Body<unknown, T>, options: ScopeOptions | undefined) {
+    super(options?.onError);
+    this.self = self;
+    this.makeTask = makeTask;
+    this.options = options;
+  }
+
+  pollJoin(): boolean {
+    return this.remaining === 0;
+  }
+
+  protected begin(): void {
+    this.env = withSettings(this.env, this.options);
+    this.runBody(() => this.makeTask.call(this.self, new Scope(this as never)));
+  }
+
+  protected dropInputs(): void {}
+}
+
+/**
+ * Runs `body` with a scope, and ends only when everything in that scope has.
+ *
+ * When the body returns, spawned children are waited for, then background ones cancelled. On a
+ * failure or a cancel, children are cancelled, newest first, and joined; then the body unwinds;
+ * then `drain` children finish. Cleanup entries run last. One error is thrown as it is, and
+ * several as an `AggregateError`, first failure first.
+ *
+ * Cancel safety: if the body and every spawned child still finish, the value is given and the
+ * cancel lands at the caller's next wait. Otherwise the value is disposed if it is disposable.
+ */
+export function scope<T>(body: (scope: Scope) => Task<T>, options?: ScopeOptions): Task<T>;
+/** The same, with `self` as the body's `this`: for use in a method. */
+export function scope<This, T>(
+  self: This,
+  body: (this: This, scope: Scope) => Task<T>,
+  options?: ScopeOptions,
+): Task<T>;
+export function scope<T>(first: unknown, second?: unknown, options?: ScopeOptions): Task<T> {
+  return typeof second === "function"
+    ? new BodyScope(first, second as Body<unknown, T>, options)
+    : new BodyScope(undefined, first as Body<unknown, T>, second as ScopeOptions | undefined);
+}

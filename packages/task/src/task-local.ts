@@ -1,0 +1,30 @@
+import { Enclosure } from "./combinators/enclosure.ts";
+import { runningFiber } from "./runtime/fiber.ts";
+import type { Task, Work } from "./task.ts";
+
+/** A value that a task hands down to its children, and that its siblings never see. */
+export class TaskLocal<T> {
+  private readonly initial: T;
+
+  /** Makes a local that is `initial` wherever it has not been set. */
+  constructor(initial: T) {
+    this.initial = initial;
+  }
+
+  /** The value for the running task, or the initial one outside any. */
+  get(): T {
+    for (let at = runningFiber()?.env.locals; at !== undefined; at = at.outer) {
+      if (at.key === this) return at.value as T;
+    }
+    return this.initial;
+  }
+
+  /** Runs `work` with this local set to `value`. Cancel safety: that of `work`. */
+  with<R>(value: T, work: Work<R>): Task<R> {
+    return new Enclosure(
+      work,
+      undefined,
+      (env) => ({ ...env, locals: { key: this, value, outer: env.locals } }),
+    );
+  }
+}
