@@ -1,11 +1,13 @@
 import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
 
+declare function gc(): void;
+
 /** The bytes of live JavaScript objects. Needs `gc()`, so use it in a program of `runProgram`. */
 export async function liveHeap(): Promise<number> {
   for (let round = 0; round < 3; round++) {
     await delay(1);
-    gc!();
+    gc();
   }
   // Bun's `heapUsed` lags behind a collection.
   const jsc = process.getBuiltinModule("bun:jsc") as { heapSize(): number } | undefined;
