@@ -1,0 +1,17 @@
+/** A worker was lost. What it threw, if anything, is the `cause`. */
+export class WorkerError extends Error {
+  override name = "WorkerError";
+  /** Whether its module failed to load, it ended by itself, or `terminate` ended it. */
+  readonly kind: "load" | "crash" | "terminated";
+
+  /** Describes a loss of the given kind. */
+  constructor(kind: WorkerError["kind"], message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.kind = kind;
+  }
+}
+
+/** The message of anything thrown, for quoting in another error. */
+export function messageOf(error: unknown): string {
+  return String((error as Error | undefined)?.message ?? error);
+}

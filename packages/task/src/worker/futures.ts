@@ -1,0 +1,95 @@
+import { type Context, Future, FutureCore, PENDING, type Poll, unwrap } from "@pendant/futures";
+import { Call, type Outcome } from "./host/call.ts";
+import { terminated } from "./host/dispatcher.ts";
+import type { Intake } from "./host/intake.ts";
+import type { Request } from "./wire/protocol.ts";
+
+/** The result of a job that starts now, in a place that has been taken for it. */
+export class ResultFuture<T> extends Future<T> {
+  private readonly intake: Intake;
+  private readonly call: Call;
+  private outcome: Outcome = undefined;
+
+  constructor(intake: Intake, request: Request) {
+    super();
+    this.intake = intake;
+    this.call = new Call(request, (outcome) => this.settle(outcome));
+    intake.dispatcher.add(this.call);
+    intake.dispatcher.snapshot(this.call);
+  }
+
+  protected poll(cx: Context): Poll<T> {
+    if (!this.call.pollReady(cx, "a worker")) return PENDING;
+    const outcome = this.outcome!;
+    this.outcome = undefined;
+    return unwrap(outcome) as T;
+  }
+
+  protected override abandon(): void {
+    this.call.clear();
+    if (this.call.isReady) this.discard(this.outcome);
+    else this.intake.cancel(this.call);
+  }
+
+  private settle(outcome: Outcome): void {
+    if (!this.isPendable) return this.discard(outcome);
+    this.outcome = outcome;
+    this.call.wakeAndMarkReady();
+  }
+
+  private discard(outcome: Outcome): void {
+    if (outcome?.ok === false) this.intake.dispatcher.report(outcome.error);
+  }
+}
+
+/** Waits for a place, and starts a job in it. */
+export class SubmitFuture<T> extends Future<{ result: Future<T> }> {
+  private readonly intake: Intake;
+  private readonly request: Request;
+  private readonly core = new FutureCore(undefined);
+
+  constructor(intake: Intake, request: Request) {
+    super();
+    this.intake = intake;
+    this.request = request;
+  }
+
+  protected poll(cx: Context): Poll<{ result: Future<T> }> {
+    const { core, intake } = this;
+    if (!core.isReady && core.list === undefined) {
+      if (intake.tryTake()) core.isReady = true;
+      else intake.queue(core);
+    }
+    if (!core.pollReady(cx, "room in a worker pool")) return PENDING;
+    if (intake.isStopping) throw terminated();
+    return { result: new ResultFuture(intake, this.request) };
+  }
+
+  protected override abandon(): void {
+    const hasPlace = this.core.isReady;
+    this.core.reset();
+    if (hasPlace) this.intake.release();
+  }
+}
+
+/** Waits until the workers have gone. */
+export class ClosedFuture extends Future<void> {
+  private readonly intake: Intake;
+  private readonly core = new FutureCore(undefined);
+
+  constructor(intake: Intake) {
+    super();
+    this.intake = intake;
+  }
+
+  protected poll(cx: Context): Poll<void> {
+    if (this.intake.state === "closed") return;
+    if (this.core.list === undefined) this.intake.closers.push(this.core);
+    this.core.store(cx, "a worker pool to close");
+    return PENDING;
+  }
+
+  protected override abandon(): void {
+    this.core.reset();
+  }
+}

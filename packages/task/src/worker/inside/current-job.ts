@@ -1,0 +1,56 @@
+import { UsageError } from "@pendant/futures";
+import { CancelledError } from "../../errors.ts";
+import type { Board } from "../wire/board.ts";
+
+/** The job that this worker is running, and the ways in which a cancel reaches it. */
+export class CurrentJob {
+  static running: CurrentJob | undefined = undefined;
+  name = "";
+  private readonly board: Board;
+  private readonly slot: number;
+  private controller: AbortController | undefined = undefined;
+
+  constructor(board: Board, slot: number) {
+    this.board = board;
+    this.slot = slot;
+  }
+
+  get isCancelled(): boolean {
+    return this.board.isCancelled(this.slot);
+  }
+
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    this.noticeCancel();
+    return this.controller.signal;
+  }
+
+  noticeCancel(): void {
+    if (this.isCancelled) this.controller?.abort(new CancelledError(this.name));
+  }
+
+  /** Whether `error` is only the job's answer to its cancel. Node's own calls wrap the reason. */
+  isStoppedBy(error: unknown): boolean {
+    if (!this.isCancelled || !(error instanceof Error)) return false;
+    return error instanceof CancelledError || error.name === "AbortError";
+  }
+}
+
+/**
+ * A signal that aborts when the running job is cancelled: for jobs that are async functions.
+ * @throws {UsageError} outside a job.
+ */
+export function jobSignal(): AbortSignal {
+  if (CurrentJob.running !== undefined) return CurrentJob.running.signal;
+  throw new UsageError("jobSignal() works only in a function that a WorkerPool is running.");
+}
+
+/**
+ * Lets a long synchronous job be cancelled: call it in the loop. It reads one word of shared
+ * memory, and outside a job it does nothing.
+ * @throws {CancelledError} if the running job has been cancelled.
+ */
+export function throwIfCancelled(): void {
+  const job = CurrentJob.running;
+  if (job?.isCancelled) job.signal.throwIfAborted();
+}

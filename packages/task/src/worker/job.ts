@@ -1,0 +1,106 @@
+import { type PENDING, UsageError } from "@pendant/futures";
+import { GraceError } from "../errors.ts";
+import type { Fiber } from "../runtime/fiber.ts";
+import { Nested } from "../runtime/nested.ts";
+import type { Steps } from "../task.ts";
+import { Call, type Outcome } from "./host/call.ts";
+import type { Intake } from "./host/intake.ts";
+import type { Request } from "./wire/protocol.ts";
+
+/** One call of a worker's function: a task that can be awaited too. It starts when waited for. */
+export interface WorkerJob<T>
+  extends PromiseLike<T>, Pick<Promise<T>, "then" | "catch" | "finally"> {
+  /** What `yield*` calls. */
+  [Symbol.iterator](): Iterator<typeof PENDING, T, unknown>;
+  /** Starts the job, as `await` does. */
+  then: Promise<T>["then"];
+}
+
+/** A job that has not been waited for yet, and so may still become a task or a promise. */
+export class LazyJob<T> implements WorkerJob<T> {
+  private readonly intake: Intake;
+  private request: Request | undefined;
+
+  constructor(intake: Intake, request: Request) {
+    this.intake = intake;
+    this.request = request;
+  }
+
+  [Symbol.iterator](): Steps<T> {
+    return new JobTask<T>(this.intake, this);
+  }
+
+  then<A = T, B = never>(
+    onValue?: ((value: T) => A | PromiseLike<A>) | null,
+    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    return new Promise<T>((resolve, reject) => {
+      // Nothing can cancel an awaited job, so it always has a result.
+      this.start((outcome) => outcome!.ok ? resolve(outcome!.value as T) : reject(outcome!.error));
+    }).then(onValue, onError);
+  }
+
+  catch<B = never>(onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<T | B> {
+    return this.then(undefined, onError);
+  }
+
+  finally(onSettled?: (() => void) | null): Promise<T> {
+    return this.then().finally(onSettled);
+  }
+
+  start(settle: (outcome: Outcome) => void): Call {
+    if (this.request === undefined) {
+      throw new UsageError("This job has already run. Keep its result, or call run() again.");
+    }
+    const call = new Call(this.request, settle);
+    this.request = undefined;
+    this.intake.enter(call);
+    return call;
+  }
+}
+
+/** A group whose one member is on another thread: it is asked to stop, and waited for. */
+class JobTask<T> extends Nested<T> {
+  declare private readonly intake: Intake;
+  declare private readonly job: LazyJob<T>;
+  /** While the job is unfinished. */
+  declare private call: Call | undefined;
+  declare private hasEnded: boolean;
+
+  constructor(intake: Intake, job: LazyJob<T>) {
+    super();
+    this.intake = intake;
+    this.job = job;
+    this.call = undefined;
+    this.hasEnded = false;
+  }
+
+  override force(): void {
+    const { call } = this;
+    if (call === undefined || this.hasEnded) return super.force();
+    this.intake.cancel(call);
+    if (this.hasEnded) return;
+    this.startGrace(() => {
+      const error = new GraceError(call.name, "running in its worker", [], this.env.grace);
+      this.intake.dispatcher.giveUp(call, { ok: false, error });
+    });
+  }
+
+  protected begin(): void {
+    this.call = this.job.start((outcome) => this.end(outcome));
+  }
+
+  protected dropInputs(): void {}
+
+  protected override waiting(parent: Fiber): void {
+    this.call!.store(parent, "a worker");
+  }
+
+  private end(outcome: Outcome): void {
+    this.hasEnded = true;
+    this.call?.clear();
+    if (outcome?.ok === false) return this.fail(outcome.error);
+    if (outcome !== undefined) this.value = outcome.value;
+    this.seal();
+  }
+}

@@ -1,0 +1,117 @@
+import type { Future } from "@pendant/futures";
+import { ClosedFuture, ResultFuture, SubmitFuture } from "./futures.ts";
+import { Intake } from "./host/intake.ts";
+import { LazyJob, type WorkerJob } from "./job.ts";
+import { toSettings, type WorkerPoolOptions } from "./settings.ts";
+import type { ArgumentsOf, JobName, ResultOf } from "./signatures.ts";
+
+/**
+ * Runs the functions and tasks that module `M` exports, on other threads. Jobs begin in the order
+ * in which they were started, and each worker runs one at a time and keeps its module's state.
+ *
+ * ```ts ignore
+ * await using pool = new WorkerPool<typeof import("./jobs.ts")>(
+ *   new URL("./jobs.ts", import.meta.url),
+ * );
+ * const sum = await pool.run("add", 1, 2);
+ * ```
+ */
+export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>
+  implements AsyncDisposable {
+  private readonly intake: Intake;
+
+  /**
+   * Makes a pool for the module at a URL. No worker starts until a job needs it.
+   * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+   */
+  constructor(module: URL | string, options?: WorkerPoolOptions) {
+    this.intake = new Intake(toSettings(module, options));
+  }
+
+  /** The most workers that it will run. */
+  get size(): number {
+    return this.intake.settings.size;
+  }
+
+  /** How many jobs it has accepted that have not ended: at most `size` plus `maxQueue`. */
+  get pending(): number {
+    return this.intake.taken;
+  }
+
+  /**
+   * Calls the export `name` in a worker and gives its result, to `yield*` or `await`. The job
+   * starts when it is waited for, and waits for room if the queue is full. Its arguments are read
+   * as it goes to a worker, so leave them unchanged until it ends.
+   *
+   * Cancel safety: a job that has not begun never does. One that has is asked to stop, and waited
+   * for within the grace period. If it still gives a value, so does this.
+   * @throws what the function threw, with its stack, cause and properties.
+   * @throws {WorkerError} if the worker could not load, crashed or was terminated.
+   * @throws {UsageError} if the pool is closed, there is no such export, or an argument or the
+   * result cannot be cloned.
+   */
+  run<Name extends JobName<M>>(
+    name: Name,
+    ...args: ArgumentsOf<M[Name]>
+  ): WorkerJob<ResultOf<M[Name]>>;
+  run(...request: unknown[]): WorkerJob<unknown> {
+    return new LazyJob(this.intake, request);
+  }
+
+  /**
+   * Waits for room in the queue, then starts a job as `trySubmit` does, without waiting for its
+   * result. It holds a producer to the pace of the workers.
+   *
+   * Cancel safety: a dropped submit has started nothing, and its turn goes to the next in line.
+   * @throws {UsageError} if the pool is closed.
+   * @throws {WorkerError} if the pool is terminated meanwhile.
+   */
+  submit<Name extends JobName<M>>(
+    name: Name,
+    ...args: ArgumentsOf<M[Name]>
+  ): Future<{ result: Future<ResultOf<M[Name]>> }>;
+  submit(...request: unknown[]): Future<{ result: Future<unknown> }> {
+    return new SubmitFuture(this.intake, request);
+  }
+
+  /**
+   * Starts a job now, with a copy of the arguments, or gives `undefined` if the queue is full.
+   * The future gives or throws what `run` would.
+   *
+   * Cancel safety: dropping the future cancels the job but cannot wait for it, so a result that it
+   * still gives is lost. `close` does wait for it.
+   * @throws {UsageError} if the pool is closed.
+   */
+  trySubmit<Name extends JobName<M>>(
+    name: Name,
+    ...args: ArgumentsOf<M[Name]>
+  ): Future<ResultOf<M[Name]>> | undefined;
+  trySubmit(...request: unknown[]): Future<unknown> | undefined {
+    return this.intake.tryTake() ? new ResultFuture(this.intake, request) : undefined;
+  }
+
+  /**
+   * Refuses new jobs from now on, lets those already started finish, and then ends the workers.
+   *
+   * Cancel safety: the closing goes on if the future is dropped.
+   */
+  close(): Future<void> {
+    this.intake.close();
+    return new ClosedFuture(this.intake);
+  }
+
+  /**
+   * Ends the workers now. Unfinished jobs fail with `WorkerError`, and their cleanup does not run.
+   *
+   * Cancel safety: the ending goes on if the future is dropped.
+   */
+  terminate(): Future<void> {
+    this.intake.terminate();
+    return new ClosedFuture(this.intake);
+  }
+
+  /** The same as `close`. */
+  [Symbol.asyncDispose](): Future<void> {
+    return this.close();
+  }
+}

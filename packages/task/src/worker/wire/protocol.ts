@@ -1,0 +1,27 @@
+import type { Thrown } from "./thrown.ts";
+
+/** The global symbol under which `serve` makes itself known in a worker. */
+export const SERVE_KEY = "pendant.worker.serve";
+
+/** What a worker is started with. */
+export interface Briefing {
+  readonly id: number;
+  readonly module: string;
+  readonly board: SharedArrayBuffer;
+  readonly outbox: SharedArrayBuffer;
+}
+
+/** The message, either way, that says only "look at the shared memory". */
+export const BELL = 0;
+
+/** A function's name and then its arguments; or nothing, if the job has been given up. */
+export type Request = readonly unknown[];
+
+/** An outcome that did not fit its slot, or the reason why the module did not load. */
+export type Parcel = { readonly returned: unknown } | { readonly threw: Thrown };
+
+/**
+ * How long either side keeps looking at the shared memory before it sleeps. It is about what a
+ * sleep and a wake by message cost, so looking in vain at most doubles that.
+ */
+export const SPIN_MS = 0.05;
