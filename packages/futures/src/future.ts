@@ -61,6 +61,14 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
     return this.futureState === FRESH || typeof this.futureState === "object";
   }
 
+  /**
+   * Whether it has been neither polled nor dropped, and so has done nothing. A future that acts at
+   * the call overrides this with false.
+   */
+  get isUnused(): boolean {
+    return this.futureState === FRESH;
+  }
+
   /** Whether the future has given its result or thrown its failure. */
   get isComplete(): boolean {
     return this.futureState === COMPLETE;

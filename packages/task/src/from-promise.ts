@@ -11,7 +11,8 @@ import { discard } from "@pendant/futures/driver";
 
 type Start<T> = (signal: AbortSignal) => PromiseLike<T>;
 
-class PromiseFuture<T> extends Future<T> {
+/** Every wait of this package for a promise, which is how the test kit knows of them. */
+export class PromiseFuture<T> extends Future<T> {
   private readonly waker = new Waker();
   private start: Start<T> | undefined = undefined;
   private controller: AbortController | undefined = undefined;

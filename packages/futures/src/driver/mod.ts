@@ -3,6 +3,8 @@
  * @module
  */
 export { type Ambient, ambient, currentContext, finished, PROBE, SUSPENDED } from "./ambient.ts";
+export { soon } from "./host-turn.ts";
+export { type Pace, pace } from "./pace.ts";
 export { type Runnable, RunQueue } from "./run-queue.ts";
 export { bundle, discard, disposablesIn } from "../discard.ts";
 export { checkDelay } from "../time/timer.ts";

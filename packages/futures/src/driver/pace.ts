@@ -10,7 +10,7 @@ const MAX_STRIDE = 128;
  * Shares the thread with the host. One budget covers every task and every `await`, and only a
  * host turn renews it, since work can always come back through a fresh microtask.
  */
-class Pace {
+export class Pace {
   /** Operations between two looks at the clock, adapted to how long they take. */
   stride = 1;
   /** Whether work must wait for `afterHostTurn`. */

@@ -32,7 +32,10 @@ class MapConcurrent<Item, T> extends Nested<T[]> {
 
   /** A lane that was cancelled between items has lost nothing. */
   override get hasValue(): boolean {
-    return this.isExhausted && this.unfinished === 0 && this.errors === undefined;
+    const { items, results } = this;
+    const hasTakenAll = this.isExhausted ||
+      (Array.isArray(items) && items.length === results.length);
+    return hasTakenAll && this.unfinished === 0 && this.errors === undefined;
   }
 
   protected begin(): void {
@@ -56,11 +59,10 @@ class MapConcurrent<Item, T> extends Nested<T[]> {
 
   private *lane(): Task<void> {
     const { results, transform } = this;
-    for (let isFirst = true; !this.isExhausted; isFirst = false) {
+    for (let isFirst = true; !this.isExhausted && !this.isStopping; isFirst = false) {
       const next = this.iterator!.next();
-      if (next.done) this.isExhausted = true;
-      if (next.done || this.isStopping) {
-        this.unfinished += next.done ? 0 : 1;
+      if (next.done) {
+        this.isExhausted = true;
         return;
       }
       if (isFirst && this.spareLanes > 0) this.addLane();

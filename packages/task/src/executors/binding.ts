@@ -41,8 +41,8 @@ export class ExecutorBinding {
       get isFinished(): boolean {
         return fiber.isFinished;
       },
-      run: (): void => {
-        if (!this.isScheduling) return this.inContext(() => fiber.step(FUEL));
+      run: (budget = FUEL): void => {
+        if (!this.isScheduling) return this.inContext(() => fiber.step(budget));
         throw new UsageError(
           "An executor ran a job inside schedule(). Queue it, and run it later.",
         );

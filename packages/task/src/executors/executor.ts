@@ -6,8 +6,11 @@ export interface Job {
   readonly name: string;
   /** Whether the task has ended, and so will not be scheduled again. */
   readonly isFinished: boolean;
-  /** Runs the task until it next suspends. It does not throw what the task throws. */
-  run(): void;
+  /**
+   * Runs the task until it next suspends, or has polled `budget` futures (64 by default). It does
+   * not throw what the task throws.
+   */
+  run(budget?: number): void;
 }
 
 /** A queue and a policy: it decides when the tasks that have been woken run. */

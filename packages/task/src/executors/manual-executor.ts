@@ -8,6 +8,8 @@ export type StallStatus = "finished" | "waiting";
 export interface ManualExecutorOptions {
   /** Picks which of `count` woken tasks runs next. By default 0, the oldest. */
   readonly pick?: (count: number) => number;
+  /** Says how many futures the next step may poll before it is pre-empted. By default 64. */
+  readonly budget?: () => number;
   /** Called when a task is woken while none was ready: the moment to arrange a run. */
   readonly onReady?: () => void;
 }
@@ -42,7 +44,7 @@ export class ManualExecutor implements Executor {
     if (this.ready.size === 0) return false;
     const job = this.ready.take(this.options.pick?.(this.ready.size));
     this.counts.steps++;
-    job.run();
+    job.run(this.options.budget?.());
     if (job.isFinished && this.unfinished.delete(job)) this.counts.completions++;
     return true;
   }

@@ -69,6 +69,10 @@ export abstract class Group {
     return this.phase === CLOSED;
   }
 
+  get hasCleanup(): boolean {
+    return this.cleanups !== undefined && this.cleanups.length > 0;
+  }
+
   get acceptsChildren(): boolean {
     return this.phase < CLEANING;
   }

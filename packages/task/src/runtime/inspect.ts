@@ -5,6 +5,11 @@ import type { Group } from "./group.ts";
 /** The trees that have unfinished tasks. */
 export const liveRoots: Set<Group> = new Set();
 
+/** When set, told of each `new Scope()`, so that a test can find those never joined. */
+export const observers: { onOwnedGroup: ((group: Group) => void) | undefined } = {
+  onOwnedGroup: undefined,
+};
+
 /** The name that a fiber was given, or that of its function. Empty if it has neither. */
 export function ownName({ label }: Fiber): string {
   return typeof label === "string" ? label : label?.name ?? "";

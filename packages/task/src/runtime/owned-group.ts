@@ -2,7 +2,7 @@ import type { Work } from "../task.ts";
 import { type Environment, newTree, type TaskSettings, withSettings } from "./environment.ts";
 import { combine } from "./failures.ts";
 import { CLEANUP, type Fiber, type Role, runningFiber } from "./fiber.ts";
-import { liveRoots } from "./inspect.ts";
+import { liveRoots, observers } from "./inspect.ts";
 import { ScopeGroup } from "./scope-group.ts";
 
 /** The group of `new Scope()`. It has no body and no parent: its owner ends it with `join`. */
@@ -13,6 +13,7 @@ export class OwnedGroup extends ScopeGroup<never> {
   constructor(onError: ((error: unknown) => void) | undefined, settings: TaskSettings | undefined) {
     super(onError);
     this.env = withSettings(runningFiber()?.env ?? newTree(), settings);
+    observers.onOwnedGroup?.(this);
   }
 
   override spawn<T>(work: Work<T>, role: Role, name?: string, env?: Environment): Fiber<T> {

@@ -1,0 +1,258 @@
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { now, ready, timeout } from "@pendant/futures";
+import {
+  all,
+  allSettled,
+  any,
+  attempt,
+  CancelledError,
+  mapConcurrent,
+  never,
+  race,
+  retry,
+  run,
+  shield,
+  TaskLocal,
+  withTimeout,
+  yieldNow,
+} from "@pendant/task";
+import {
+  after,
+  cancelAfter,
+  CANCELLED,
+  complete,
+  failAfter,
+  failsOnCancel,
+  hasErrors,
+  parked,
+  resource,
+} from "./support.ts";
+
+const [E1, E2] = [new Error("one"), new Error("two")];
+const ok = (value) => ({ ok: true, value });
+const bad = (error) => ({ ok: false, error });
+const failsWith = (check) => (outcome) => assert.ok(check(outcome.error), String(outcome.error));
+const gives = (value) => (outcome) => assert.deepEqual(outcome, ok(value));
+const failsFirst = failsWith((error) => error === E1);
+const isRefused = failsWith((error) => /at least one/.test(error.message));
+
+const LIKE_ALL = { empty: gives([]), one: gives([1]), failures: failsFirst, cancels: true };
+const CHECKLIST = {
+  all: { combine: all, ...LIKE_ALL },
+  mapConcurrent: { combine: (works) => mapConcurrent(works, 8, (work) => work), ...LIKE_ALL },
+  allSettled: {
+    combine: allSettled,
+    empty: gives([]),
+    one: gives([ok(1)]),
+    failures: gives([bad(E2), bad(E1)]),
+    cancels: false,
+  },
+  race: { combine: race, empty: isRefused, one: gives(1), failures: failsFirst, cancels: true },
+  any: {
+    combine: any,
+    empty: isRefused,
+    one: gives(1),
+    failures: failsWith(hasErrors(E1, E2)),
+    cancels: false,
+  },
+};
+
+for (const [name, { combine, empty, one, failures, cancels }] of Object.entries(CHECKLIST)) {
+  describe(name, () => {
+    const outcomeOf = (works) => complete(attempt(combine(works)));
+
+    test("with no input", async () => empty(await outcomeOf([])));
+
+    test("with one input", async () => one(await outcomeOf([after(1, 1)])));
+
+    test("with several failures", async () => {
+      failures(await outcomeOf([failAfter(2, E2), failAfter(1, E1)]));
+    });
+
+    test(`${cancels ? "cancels and joins" : "spares"} the siblings of a failure`, async () => {
+      const log = [];
+      function* sibling() {
+        try {
+          log.push(yield* after(10, "finished"));
+        } finally {
+          log.push(yield* after(1, "cleaned"));
+        }
+      }
+      await outcomeOf([sibling(), failAfter(1, E1)]);
+      assert.deepEqual(log, cancels ? ["cleaned"] : ["finished", "cleaned"]);
+    });
+
+    test("passes a cancel to every child, and waits for them", async () => {
+      const log = [];
+      const tree = cancelAfter(1, combine([parked(log, "slow", 5), parked(log, "quick")]));
+      await assert.rejects(tree.finish(), CANCELLED);
+      assert.deepEqual(log, ["quick", "slow"]);
+    });
+
+    test("reports the errors of cleanup after a cancel", async () => {
+      const tree = cancelAfter(1, combine([failsOnCancel(E2), failsOnCancel(E1)]));
+      await assert.rejects(tree.finish(), hasErrors(E1, E2));
+    });
+
+    test("gives its value if the children succeed in spite of a cancel", async () => {
+      one(ok(await cancelAfter(1, combine([shield(after(5, 1))])).finish()));
+    });
+
+    test("disposes a value that it must abandon", async () => {
+      const log = [];
+      const tree = combine([after(1, resource(log, "disposed")), failsOnCancel(E1)]);
+      await assert.rejects(cancelAfter(5, tree).finish(), E1);
+      assert.deepEqual(log, ["disposed"]);
+    });
+
+    test("starts its inputs in order, each with its own task-locals", async () => {
+      const [local, log] = [new TaskLocal("unset"), []];
+      function* read() {
+        log.push(local.get());
+        yield* yieldNow();
+      }
+      await complete(local.with("parent", combine([local.with("first", read), read()])));
+      assert.deepEqual(log, ["first", "parent"]);
+    });
+  });
+}
+
+test("all gives values in the order of its inputs, from any iterable", async () => {
+  assert.deepEqual(await complete(all(new Set([after(3, "a"), after(1, "b")]))), ["a", "b"]);
+});
+
+test("an abandoned result is disposed through the wrappers of other combinators", async () => {
+  const log = [];
+  const inner = all([attempt(ready(resource(log, "a"))), timeout(ready(resource(log, "b")), 1)]);
+  const shared = ready([resource(log, "not ours")]);
+  await assert.rejects(complete(all([inner, shared, failAfter(1, E1)])), E1);
+  assert.deepEqual(log, ["b", "a"]);
+});
+
+test("an input iterator that throws stops the children already started", async () => {
+  const log = [];
+  function* inputs() {
+    yield parked(log, "cleaned");
+    throw E1;
+  }
+  await assert.rejects(complete(mapConcurrent(inputs(), 4, (work) => work)), E1);
+  await assert.rejects(complete(all(inputs())), E1);
+  assert.deepEqual(log, ["cleaned"]);
+});
+
+test("race waits for its losers, and disposes what they still give", async () => {
+  const log = [];
+  const losers = [parked(log, "cleaned", 5), shield(after(10, resource(log, "disposed")))];
+  assert.equal(await complete(race([...losers, after(1, "winner")])), "winner");
+  assert.deepEqual(log, ["cleaned", "disposed"]);
+});
+
+test("any gives the first success, past earlier failures", async () => {
+  assert.equal(await complete(any([failAfter(1, E1), after(5, "b"), never()])), "b");
+});
+
+test("mapConcurrent pulls lazily, keeps to its limit and orders its results", async () => {
+  let [pulled, running, most] = [0, 0, 0];
+  function* items() {
+    while (pulled < 50) yield pulled++;
+  }
+  const results = await complete(mapConcurrent(items(), 3, function* (item, index) {
+    assert.equal(pulled, index + 1);
+    most = Math.max(most, ++running);
+    yield* after(1 + item * 7 % 5);
+    running--;
+    return item * 2;
+  }));
+  assert.deepEqual(results, Array.from({ length: 50 }, (_, i) => i * 2));
+  assert.equal(most, 3);
+});
+
+test("after a failure mapConcurrent takes no new item, and closes its input", async () => {
+  const log = [];
+  function* items() {
+    try {
+      for (let i = 0; i < 10; i++) yield (log.push(`pulled ${i}`), i);
+    } finally {
+      log.push("closed");
+    }
+  }
+  const jobs = [() => after(1), () => shield(after(10)), () => failAfter(1, E1)];
+  await assert.rejects(complete(mapConcurrent(items(), 2, (i) => jobs[i]())), E1);
+  assert.deepEqual(log, ["pulled 0", "pulled 1", "pulled 2", "closed"]);
+});
+
+test("an endless map of items that never wait can be timed out", async () => {
+  const endless = { [Symbol.iterator]: () => ({ next: () => ({ done: false, value: 0 }) }) };
+  const task = mapConcurrent(endless, 2, function* () {});
+  await assert.rejects(run(withTimeout(task, 5)), { name: "TimeoutError" });
+});
+
+test("mapConcurrent refuses a limit that could not work", () => {
+  for (const limit of [0, -1, 1.5, NaN]) {
+    assert.throws(() => mapConcurrent([], limit, ready), /whole number above 0/);
+  }
+});
+
+describe("retry", () => {
+  async function timesOfAttempts(options) {
+    const times = [];
+    const task = retry((attempt) => (times.push(now()), failAfter(0, attempt)), options);
+    await assert.rejects(complete(task), (error) => error === times.length);
+    return times;
+  }
+
+  test("doubles its delay up to the most, then throws the latest error", async () => {
+    const options = { retries: 4, minDelay: 10, maxDelay: 50, jitter: 0 };
+    assert.deepEqual(await timesOfAttempts(options), [0, 10, 30, 70, 120]);
+    assert.deepEqual(await timesOfAttempts({ retries: 0 }), [0]);
+  });
+
+  test("multiplies by a log-normal jitter, and clamps afterwards", async () => {
+    for (const [angle, delays] of [[0, [20, 40]], [0.5, [10, 10]]]) {
+      // These make the normal variable exactly 1, or -1.
+      const draws = [1 - Math.exp(-0.5), angle];
+      const random = () => draws.reverse()[1];
+      const [, a, b] = await timesOfAttempts({
+        retries: 2,
+        minDelay: 10,
+        jitter: Math.LN2,
+        random,
+      });
+      assert.deepEqual([a, b - a].map(Math.round), delays);
+    }
+  });
+
+  test("never overflows its delay, however many attempts there are", async () => {
+    const times = await timesOfAttempts({ retries: 1100, minDelay: 1, maxDelay: 1 });
+    assert.equal(times.at(-1), 1100);
+  });
+
+  test("stops when told that an error is final", async () => {
+    assert.equal((await timesOfAttempts({ shouldRetry: (error) => error < 2 })).length, 2);
+  });
+
+  test("retries a synchronous throw, and reports each retry", async () => {
+    const log = [];
+    const onRetry = (...report) => log.push(report);
+    const task = retry((attempt) => {
+      if (attempt === 1) throw E1;
+      return ready("value");
+    }, { jitter: 0, onRetry });
+    assert.equal(await complete(task), "value");
+    assert.deepEqual(log, [[E1, 1, 100]]);
+  });
+
+  test("does not retry a cancel, its own or another's", async () => {
+    let attempts = 0;
+    const failing = (error) => retry(() => (attempts++, failAfter(1, error)));
+    await assert.rejects(cancelAfter(50, failing(E1)).finish(), CANCELLED);
+    await assert.rejects(complete(failing(new CancelledError("other"))), CANCELLED);
+    assert.equal(attempts, 2);
+  });
+
+  test("refuses a task in place of a function, and bad settings", () => {
+    assert.throws(() => retry(after(1)), /needs a function/);
+    assert.throws(() => retry(ready, { minDelay: NaN }), /minDelay must be 0 or more/);
+  });
+});

@@ -1,0 +1,127 @@
+import assert from "node:assert/strict";
+import { AsyncLocalStorage } from "node:async_hooks";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { test } from "node:test";
+import { Notification, ready, ValueProvider } from "@pendant/futures";
+import {
+  all,
+  fromPromise,
+  PriorityExecutor,
+  run,
+  scope,
+  sleep,
+  withTimeout,
+  yieldNow,
+} from "@pendant/task";
+import { CANCELLED, resource } from "./support.ts";
+
+async function serve(t, handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  t.after(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return `http://127.0.0.1:${server.address().port}/`;
+}
+
+for (const [name, executor] of [["default", undefined], ["priority", new PriorityExecutor()]]) {
+  test(`on the ${name} executor a tree sees only its own async context`, async () => {
+    const [storage, event] = [new AsyncLocalStorage(), new Notification()];
+    function* watch(wait) {
+      yield* wait;
+      const seen = new Set([storage.getStore()]);
+      yield* sleep(1);
+      // Long enough to be put off for a host turn.
+      for (const end = performance.now() + 10; performance.now() < end;) {
+        seen.add(storage.getStore());
+        yield* yieldNow();
+      }
+      return [...seen];
+    }
+    const begin = () => run(all([watch(event.wait())]), { executor });
+    const trees = [storage.run("A", begin), storage.run("B", begin), begin()];
+    await storage.run("waker", () => run(() => ready(event.notify()), { executor }));
+    assert.deepEqual(await Promise.all(trees), [[["A"]], [["B"]], [[undefined]]]);
+  });
+}
+
+const BUSY = {
+  "a yielding task": (isOver) =>
+    run(function* () {
+      while (!isOver()) yield* yieldNow();
+    }),
+  "an always-ready task": (isOver) =>
+    run(function* () {
+      while (!isOver()) yield* ready();
+    }),
+  "a task that goes through promises": (isOver) =>
+    run(function* () {
+      while (!isOver()) yield* fromPromise(Promise.resolve());
+    }),
+  "a loop of new trees": async (isOver) => {
+    while (!isOver()) await run(ready());
+  },
+  "a loop of awaits": async (isOver) => {
+    while (!isOver()) await ready();
+  },
+  "a loop of awaits that wait": async (isOver) => {
+    const provider = new ValueProvider();
+    while (!isOver()) await Promise.all([provider.get().then(), provider.resolve()]);
+  },
+};
+
+for (const [name, spin] of Object.entries(BUSY)) {
+  test(`${name} leaves room for timers, sockets and other trees`, async (t) => {
+    const url = await serve(t, (_, response) => response.end("served"));
+    let isOver = false;
+    const spinning = spin(() => isOver);
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    const body = await run(function* () {
+      const response = yield* fromPromise((signal) => fetch(url, { signal }));
+      return yield* fromPromise(response.text());
+    });
+    isOver = true;
+    await spinning;
+    assert.equal(body, "served");
+  });
+}
+
+test("a cancel aborts a real fetch, and the server sees the client go", async (t) => {
+  const { promise: request, resolve } = Promise.withResolvers();
+  const url = await serve(t, resolve);
+  const running = run(fromPromise((signal) => fetch(url, { signal })));
+  const gone = once((await request).socket, "close");
+  running.cancel();
+  await assert.rejects(running, CANCELLED);
+  await gone;
+});
+
+test("a timeout aborts the reading of a body through the scope's signal", async (t) => {
+  const url = await serve(t, (_, response) => response.write("never ends"));
+  let body;
+  const running = run(scope(function* (s) {
+    const response = yield* fromPromise(fetch(url, { signal: s.signal }));
+    yield* withTimeout(fromPromise(body = response.text()), 5);
+  }));
+  await assert.rejects(running, { name: "TimeoutError" });
+  await assert.rejects(body, { name: "AbortError" });
+});
+
+test("fromPromise is lazy, passes a rejection on, and aborts only on a cancel", async () => {
+  const error = new Error("rejected");
+  let seen;
+  const task = fromPromise((signal) => (seen = signal, Promise.reject(error)));
+  assert.equal(seen, undefined);
+  await assert.rejects(run(task), error);
+  assert.equal(seen.aborted, false);
+});
+
+test("a promise that settles after a cancel has its value disposed", async () => {
+  const [log, { promise, resolve }] = [[], Promise.withResolvers()];
+  await assert.rejects(run(withTimeout(fromPromise(promise), 1)), { name: "TimeoutError" });
+  resolve(resource(log, "disposed"));
+  await promise;
+  assert.deepEqual(log, ["disposed"]);
+});

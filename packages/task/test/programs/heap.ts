@@ -1,0 +1,37 @@
+import { Notification, ready } from "@pendant/futures";
+import { never, race, run, Scope, withTimeout, yieldNow } from "@pendant/task";
+import { heapGrowth, liveHeap } from "../../../../test-support/heap.ts";
+
+const [tasks, event, { signal }] = [new Scope(), new Notification(), new AbortController()];
+const longLived = tasks.background(never);
+
+const repeat = (step) => (count) =>
+  tasks.spawn(function* () {
+    for (let i = 0; i < count; i++) yield* step();
+  });
+
+const churns = {
+  "spawn and cancel": repeat(function* () {
+    const child = tasks.spawn(never);
+    yield* yieldNow();
+    child.cancel();
+  }),
+  "race a long-lived wait": repeat(() => race([longLived, event.wait(), yieldNow])),
+  "time out in time": repeat(() => withTimeout(yieldNow, 60_000)),
+  async "share a signal"(count) {
+    for (let i = 0; i < count; i++) await run(ready(), { signal });
+  },
+};
+
+const growth = {};
+for (const [name, churn] of Object.entries(churns)) growth[name] = await heapGrowth(churn, 100_000);
+
+const before = await liveHeap();
+function* parked() {
+  yield* never();
+}
+for (let i = 0; i < 100_000; i++) tasks.background(parked());
+await tasks.spawn(yieldNow);
+const perParkedTask = (await liveHeap() - before) / 100_000;
+await tasks.join();
+console.log(JSON.stringify({ growth, perParkedTask }));
