@@ -92,7 +92,8 @@ test("a cancel aborts a real fetch, and the server sees the client go", async (t
   const { promise: request, resolve } = Promise.withResolvers();
   const url = await serve(t, resolve);
   const running = run(fromPromise((signal) => fetch(url, { signal })));
-  const gone = once((await request).socket, "close");
+  const { socket } = await request;
+  const gone = new Promise((resolve) => socket.once("close", resolve));
   running.cancel();
   await assert.rejects(running, CANCELLED);
   await gone;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import process from "node:process";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { runProgram, startProgram } from "../../../test-support/runtime.ts";
@@ -27,7 +28,7 @@ for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143]]) {
   test(`${signal} cancels main, which exits with ${code} after its cleanup`, async () => {
     const ending = await converse(
       "service",
-      (line, child) => line === "ready" && child.kill(signal),
+      (line, child) => line === "ready" && process.kill(child.pid, signal),
     );
     assert.deepEqual(ending, { code, lines: ["ready", "cleaning", "cleaned"] });
   });
@@ -35,7 +36,7 @@ for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143]]) {
 
 test("a second signal ends main at once", async () => {
   const ending = await converse("stuck", (line, child) => {
-    setTimeout(() => child.kill("SIGINT"), line === "ready" ? 0 : 150);
+    setTimeout(() => process.kill(child.pid, "SIGINT"), line === "ready" ? 0 : 150);
   });
   assert.deepEqual(ending, { code: 130, lines: ["ready", "cleaning"] });
 });
