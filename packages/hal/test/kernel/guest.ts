@@ -1,0 +1,47 @@
+// What a test that runs in the guest can find there, and ask of the host.
+import { existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import { REQUEST, type Request } from "./harness/requests.ts";
+
+export { USB_SERIAL_NUMBER } from "./harness/requests.ts";
+
+/** A 16550A on the PCI bus. The host echoes what it sends. */
+export function uartPath(): string {
+  const name = readdirSync("/sys/class/tty").find((name) =>
+    name.startsWith("ttyS") && realpathSync(`/sys/class/tty/${name}`).includes("/pci")
+  );
+  return `/dev/${name}`;
+}
+
+/** Plugs in an FTDI adapter (0403:6001), and gives its path. The host echoes what it sends. */
+export async function plugUsb(): Promise<string> {
+  ask("plug-usb");
+  await until(() => usbPath() !== undefined);
+  return usbPath()!;
+}
+
+/** Pulls the adapter out, and waits until its device file has gone. */
+export async function unplugUsb(): Promise<void> {
+  const path = usbPath();
+  if (path === undefined) return;
+  ask("unplug-usb");
+  await until(() => !existsSync(path));
+}
+
+/** Waits for the kernel to catch up. */
+export async function until(condition: () => boolean): Promise<void> {
+  const deadline = performance.now() + 30_000;
+  while (!condition()) {
+    if (performance.now() > deadline) throw new Error(`Still false after 30 s: ${condition}`);
+    await delay(10);
+  }
+}
+
+function usbPath(): string | undefined {
+  const name = readdirSync("/dev").find((name) => name.startsWith("ttyUSB"));
+  return name && `/dev/${name}`;
+}
+
+function ask(request: Request): void {
+  writeFileSync("/dev/console", `${REQUEST}${request}\n`);
+}

@@ -1,0 +1,17 @@
+import { REQUEST } from "./requests.ts";
+
+/** Each runtime's test runner, one test at a time: the tests share the guest's devices. */
+export const RUNNERS: Record<string, string> = {
+  deno: "deno test --allow-all --no-check",
+  bun: "bun test --conditions=pendant-source --timeout=120000",
+  node: "node --conditions=pendant-source --disable-warning=ExperimentalWarning --test " +
+    "--test-isolation=none --test-timeout=120000 --test-reporter=spec",
+};
+
+/** A shell script that runs `files` on each runtime, and tells the host of each pass. */
+export function testScript(runtimes: string[], files: string[]): string {
+  return runtimes.map((runtime) =>
+    `echo; echo "== ${runtime}"\n` +
+    `${RUNNERS[runtime]} ${files.join(" ")} </dev/null && echo "${REQUEST}passed ${runtime}"\n`
+  ).join("");
+}

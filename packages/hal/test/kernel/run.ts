@@ -1,0 +1,45 @@
+// Runs every *.guest.ts here against real Linux drivers, in a QEMU guest with no network:
+// `npm run test:kernel -- [deno|bun|node]... [gpio|i2c|spi|serial]...`
+import { globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+import { hostUserland, packInitramfs } from "./harness/initramfs.ts";
+import { prepareKernel } from "./harness/kernel.ts";
+import { hostMachine } from "./harness/machine.ts";
+import { boot } from "./harness/qemu.ts";
+import { RUNNERS, testScript } from "./harness/script.ts";
+
+const project = fileURLToPath(new URL("../../../..", import.meta.url));
+const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pendant-kernel");
+
+const args = process.argv.slice(2);
+const chosen = args.filter((arg) => arg in RUNNERS);
+const runtimes = chosen.length > 0 ? chosen : Object.keys(RUNNERS);
+const names = args.filter((arg) => !(arg in RUNNERS));
+const files = globSync("packages/hal/test/kernel/*.guest.ts", { cwd: project })
+  .filter((file) => names.length === 0 || names.some((name) => basename(file).startsWith(name)))
+  .map((file) => `./${file}`)
+  .sort();
+
+if (files.length === 0) {
+  console.error(`No *.guest.ts file starts with ${names.join(" or ")}.`);
+  process.exit(2);
+}
+
+const machine = hostMachine();
+const { image, modules } = prepareKernel(machine, cache);
+const userland = hostUserland(
+  Object.keys(RUNNERS).map((name) => realpathSync(join(project, "node_modules/.bin", name))),
+);
+const scratch = mkdtempSync(join(tmpdir(), "pendant-kernel-"));
+try {
+  const initramfs = packInitramfs(scratch, userland, modules, testScript(runtimes, files));
+  const passed = await boot({ machine, kernel: image, initramfs, project, scratch });
+  const failed = runtimes.filter((runtime) => !passed.includes(runtime));
+  console.log(failed.length === 0 ? "\nAll runtimes passed." : `\nFailed on ${failed.join(", ")}.`);
+  process.exitCode = failed.length === 0 ? 0 : 1;
+} finally {
+  rmSync(scratch, { recursive: true });
+}
