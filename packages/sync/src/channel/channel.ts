@@ -1,0 +1,22 @@
+import { checkCount } from "../check-count.ts";
+import { type Receiver, ReceivingEnd } from "./receiver.ts";
+import { type Sender, SendingEnd } from "./sender.ts";
+import { ChannelState } from "./state.ts";
+
+/** The two ends of a channel. */
+export interface Channel<T> {
+  /** Where items go in. */
+  readonly sender: Sender<T>;
+  /** Where they come out. */
+  readonly receiver: Receiver<T>;
+}
+
+/**
+ * Makes a first-in, first-out channel that holds up to `capacity` items. Its memory grows with
+ * the items in it, not with the capacity.
+ * @throws {UsageError} if `capacity` is not a whole number of at least 1.
+ */
+export function channel<T = void>(capacity: number): Channel<T> {
+  const state = new ChannelState<T>(checkCount(capacity, "A channel's capacity"));
+  return { sender: new SendingEnd(state, false), receiver: new ReceivingEnd(state, false) };
+}

@@ -1,0 +1,53 @@
+const SMALLEST = 4;
+/** A ring with more slots than this gives them back when it empties. */
+const LARGEST_KEPT = 4096;
+
+/** A queue that grows as it fills, and keeps no item that has left it. */
+export class Ring<T> {
+  declare size: number;
+  declare private head: number;
+  /** Its length is a power of two. */
+  declare private slots: (T | undefined)[];
+
+  constructor() {
+    this.size = 0;
+    this.head = 0;
+    this.slots = blank(SMALLEST);
+  }
+
+  push(item: T): void {
+    if (this.size === this.slots.length) this.grow();
+    const slots = this.slots;
+    slots[(this.head + this.size++) & (slots.length - 1)] = item;
+  }
+
+  /** Takes the oldest item. There must be one. */
+  shift(): T {
+    const { slots, head } = this;
+    const item = slots[head] as T;
+    slots[head] = undefined;
+    this.head = (head + 1) & (slots.length - 1);
+    if (--this.size === 0 && slots.length > LARGEST_KEPT) this.adopt(blank(SMALLEST));
+    return item;
+  }
+
+  /** The item that has `index` older ones ahead of it. */
+  at(index: number): T {
+    return this.slots[(this.head + index) & (this.slots.length - 1)] as T;
+  }
+
+  private grow(): void {
+    const slots = blank<T>(this.size * 2);
+    for (let i = 0; i < this.size; i++) slots[i] = this.at(i);
+    this.adopt(slots);
+  }
+
+  private adopt(slots: (T | undefined)[]): void {
+    this.slots = slots;
+    this.head = 0;
+  }
+}
+
+function blank<T>(length: number): (T | undefined)[] {
+  return new Array(length).fill(undefined);
+}

@@ -1,0 +1,88 @@
+import { FutureCore, FutureList } from "@pendant/futures";
+
+/** A place in a gate's queue. Its data is the claim; once it is ready, the claim is held for it. */
+export type Ticket = FutureCore<number>;
+
+/**
+ * The queue under every lock and channel. A released claim is handed straight to the oldest
+ * waiter, so no newcomer can take it first, and a waiter that withdraws hands it on.
+ */
+export abstract class Gate {
+  declare readonly waiters: FutureList<number>;
+  /** Kept between waits, so that a lone waiter allocates nothing. */
+  declare private spare: Ticket | undefined;
+
+  constructor() {
+    this.waiters = new FutureList();
+    this.spare = undefined;
+  }
+
+  /** Takes the claim if that delays nobody who came earlier. */
+  abstract tryTake(claim: number): boolean;
+
+  /** Returns a claim, and admits the waiters that now fit. */
+  abstract release(claim: number): void;
+
+  /** Grants the claims of the oldest waiters, as far as they fit. */
+  protected abstract admit(): void;
+
+  /** Queues a claim that `tryTake` refused. The ticket must be redeemed or withdrawn, once. */
+  enqueue(claim: number): Ticket {
+    const ticket = this.spare ?? new FutureCore(claim);
+    this.spare = undefined;
+    ticket.data = claim;
+    this.waiters.push(ticket);
+    return ticket;
+  }
+
+  /** Ends a granted wait. The claim now belongs to the caller. */
+  redeem(ticket: Ticket): void {
+    ticket.isReady = false;
+    this.spare = ticket;
+  }
+
+  /** Ends a wait as if it had never begun. */
+  withdraw(ticket: Ticket): void {
+    const wasGranted = ticket.isReady;
+    ticket.reset();
+    this.spare = ticket;
+    if (wasGranted) this.release(ticket.data);
+    else this.admit();
+  }
+
+  /** Has every waiter poll again. They keep their places. */
+  alert(): void {
+    for (let ticket = this.waiters.first; ticket !== undefined; ticket = ticket.next) ticket.wake();
+  }
+}
+
+/** A gate whose claims are counts of interchangeable permits. */
+export class Permits extends Gate {
+  /** The permits that are neither held nor granted to a waiter. */
+  declare available: number;
+
+  constructor(available: number) {
+    super();
+    this.available = available;
+  }
+
+  tryTake(count: number): boolean {
+    if (this.available < count || !this.waiters.isEmpty) return false;
+    this.available -= count;
+    return true;
+  }
+
+  release(count: number): void {
+    this.available += count;
+    if (!this.waiters.isEmpty) this.admit();
+  }
+
+  protected admit(): void {
+    const waiters = this.waiters;
+    for (let ticket = waiters.first; ticket !== undefined; ticket = waiters.first) {
+      if (ticket.data > this.available) return;
+      this.available -= ticket.data;
+      waiters.resolveOne();
+    }
+  }
+}
