@@ -1,0 +1,102 @@
+// Shows that the project's own checks fail when they should.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { cpSync, globSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { test } from "node:test";
+import { scratchFolder } from "../workspace.ts";
+
+function plant(files) {
+  const folder = scratchFolder();
+  for (const [name, lines] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder.path, name)), { recursive: true });
+    writeFileSync(join(folder.path, name), `${lines.join("\n")}\n`);
+  }
+  return folder;
+}
+
+/** Runs a check that must fail, and gives what `pattern` captures in its output. */
+function findings(pattern, [command, ...args], cwd = ".") {
+  const { status, stdout, stderr } = spawnSync(command, args, { cwd, encoding: "utf8" });
+  assert.equal(status, 1, stdout + stderr);
+  return [...(stdout + stderr).matchAll(pattern)].map((match) => match[1]).sort();
+}
+
+test("the layering check refuses upward, private and undeclared imports, and no others", () => {
+  using folder = plant({
+    "packages/sync/src/a.ts": [
+      'import { Future } from "@pendant/futures";',
+      'import { discard } from "@pendant/futures/driver";',
+      'import type { Task } from "@pendant/task";',
+      'export * from "../../futures/src/waker.ts";',
+      'await import("effect");',
+      '// import "@pendant/hal";',
+    ],
+    "apps/demo/src/b.ts": [
+      'import "@pendant/hal";',
+      'import "@pendant/task/src/runtime/fiber.ts";',
+    ],
+    "examples/c.ts": ['import {\n  run,\n} from "../packages/task/src/mod.ts";'],
+  });
+  for (const file of globSync("packages/*/{package,deno}.json")) {
+    cpSync(file, join(folder.path, file));
+  }
+  const command = ["node", resolve("scripts/checks/layering.ts")];
+  assert.deepEqual(findings(/may not import "(.*)"/g, command, folder.path), [
+    "../../futures/src/waker.ts",
+    "../packages/task/src/mod.ts",
+    "@pendant/task",
+    "@pendant/task/src/runtime/fiber.ts",
+    "effect",
+  ]);
+});
+
+test("the linter finds a forgotten yield* on a task, a scope and a future, but not a spawn", () => {
+  using folder = plant({
+    "forgetful.ts": [
+      'import { scope, sleep, type Task } from "@pendant/task";',
+      "function* work(): Task<void> { yield* sleep(1); }",
+      "export const program = scope(function* (s) {",
+      "  work();",
+      "  scope(work);",
+      "  sleep(1);",
+      "  s.spawn(work());",
+      "  s.background(work());",
+      "  yield* work();",
+      "});",
+    ],
+  });
+  const command = ["oxlint", "--no-ignore", "--format=unix", `${folder.path}/forgetful.ts`];
+  assert.deepEqual(findings(/forgetful\.ts:(\d+):.*no-floating/g, command), ["4", "5", "6"]);
+});
+
+test("the comment check finds a bare export and a bare member, but not a private one", () => {
+  using folder = plant({
+    "mod.ts": [
+      "/** A module.\n * @module */",
+      "/** A class. */",
+      "export class Thing { private hidden = 1; open = 2; }",
+      "export function bare(): void {}",
+    ],
+  });
+  const command = ["node", "scripts/checks/doc-comments.ts", `${folder.path}/mod.ts`];
+  assert.deepEqual(findings(/: (.*) has no doc/g, command), ["Thing.open", "bare"]);
+});
+
+test("the snippet check finds a block that throws, and a type error in one that is not run", () => {
+  using folder = plant({
+    "page.md": [
+      "```ts\nthrow new Error();\n```",
+      "```ts no-run\nconst count: number = '';\nthrow new Error();\n```",
+      "```ts\n// shared.ts\nexport const one = 1;\n```",
+      "```ts\nimport { one } from './shared.ts';\nconsole.log(one);\n```",
+    ],
+  });
+  const command = ["node", "scripts/checks/snippets.ts", `${folder.path}/page.md`];
+  assert.deepEqual(findings(/(The type check|page\.md:.*) failed:/g, command), [
+    "The type check",
+    "page.md:1 on bun",
+    "page.md:1 on deno",
+    "page.md:1 on node",
+  ]);
+});
