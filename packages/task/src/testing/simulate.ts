@@ -1,29 +1,22 @@
-import { type Result, SimulatedClock, unwrap } from "@pendant/futures";
-import { dumpOf } from "../dump.ts";
-import { DeadlockError } from "../errors.ts";
-import { ManualExecutor } from "../executors/manual-executor.ts";
-import { Root } from "../runtime/root.ts";
-import type { Work } from "../task.ts";
+import { unwrap } from "@pendant/futures";
+import type { Task } from "../task.ts";
+import type { Program, SimulationOptions } from "./simulation.ts";
+import { Trial } from "./trial.ts";
 
 /**
- * Runs a program on simulated time, which jumps ahead whenever every task waits.
+ * Runs a program on simulated time, and gives its value or throws its failure. Whenever every
+ * task waits, promises are given the chance to settle, and then time jumps to the next timer.
+ * Within its tasks `Math.random` is seeded, so that a run repeats exactly, jitter included.
+ *
+ * A program that cannot end is cancelled, so its cleanup runs before the error is thrown.
  * @throws {DeadlockError} if nothing is left that could wake a task.
+ * @throws {LimitError} if the program goes on past `maxSteps` or `maxTime`.
+ * @throws {LeakError} if it leaves a scope open, a timer running or a future unpolled.
+ * @throws {UsageError} if a setting is out of range.
  */
 export async function simulate<T>(
-  work: Work<T>,
-  options?: { readonly grace?: number; readonly clock?: SimulatedClock },
+  work: Task<T> | Program<T>,
+  options: SimulationOptions = {},
 ): Promise<T> {
-  const executor = new ManualExecutor();
-  const clock = options?.clock ?? new SimulatedClock();
-  let outcome: Result<T> | undefined;
-  const root = new Root(work, { ...options, executor, clock }, (ending) => outcome = ending);
-  for (;;) {
-    executor.runUntilStalled();
-    if (outcome !== undefined) return unwrap(outcome);
-    await new Promise((resolve) => setImmediate(resolve));
-    if (executor.step() || clock.advanceToNext()) continue;
-    const error = new DeadlockError(`Nothing can wake these tasks.\n${dumpOf([root])}`);
-    if (root.isStopping) throw error;
-    root.fail(error);
-  }
+  return unwrap(await new Trial(work, options).run());
 }

@@ -1,0 +1,146 @@
+import { UsageError } from "@pendant/futures";
+import type { TaskDump } from "../dump.ts";
+import { indent, TrialError } from "./errors.ts";
+import {
+  checkRepeatable,
+  checkWhole,
+  type Program,
+  type Simulation,
+  type SimulationOptions,
+} from "./simulation.ts";
+import { type Supervisor, Trial } from "./trial.ts";
+
+/** The number of runs grows with the length of one, so their total time grows with its square. */
+const DEFAULT_MAX_STEPS = 10_000;
+
+/** A task's handle, a scope, or anything else that can be told to stop. */
+interface Target {
+  cancel(): void;
+  readonly isFinished?: boolean;
+}
+
+/** What a program is given by `cancelAtEveryWait`. */
+export interface CancelSimulation extends Simulation {
+  /** Whether this run's cancel has been sent. */
+  readonly hasCancelled: boolean;
+  /**
+   * Aims the cancels at a task's handle or a scope instead of the whole program, and gives it back.
+   * If there are several targets, each has its own runs.
+   */
+  target<T extends { cancel(): void }>(target: T): T;
+}
+
+/** Settings of `cancelAtEveryWait`. Each run has a clock of its own. */
+export interface CancelOptions extends Omit<SimulationOptions, "clock"> {
+  /** How many waits and task switches one run may take. 10,000 by default. */
+  readonly maxSteps?: number;
+  /** Tries only this cancel point, as a failure's message gives it. */
+  readonly cancelAt?: number;
+}
+
+interface Point {
+  readonly pause: number;
+  /** Which target to cancel, if not the whole program. */
+  readonly target?: number;
+}
+
+/** A run that cancels at one point or, given none, lists the points. */
+class CancelRun implements Supervisor {
+  readonly trial: Trial<unknown>;
+  readonly willCancel: boolean;
+  /** The tasks as they were just before the cancel. */
+  scene: TaskDump | undefined = undefined;
+  private readonly point: Point | undefined;
+  private readonly seen: Point[] = [];
+  private readonly targets: Target[] = [];
+  private hasStarted = false;
+  private pauses = 0;
+
+  constructor(program: Program<unknown, CancelSimulation>, options: CancelOptions, point?: Point) {
+    this.point = point;
+    this.willCancel = point !== undefined;
+    const start: Program<unknown> = (simulation) => program(this.extend(simulation));
+    Object.defineProperty(start, "name", { value: program.name });
+    const { maxSteps = DEFAULT_MAX_STEPS } = options;
+    this.trial = new Trial(start, { ...options, maxSteps }, this);
+  }
+
+  get points(): Point[] {
+    return this.seen.filter(({ target }) => target !== undefined || this.targets.length === 0);
+  }
+
+  onPause(): void {
+    if (!this.hasStarted || this.trial.isFinished) return;
+    const { point, targets, seen } = this;
+    const pause = this.pauses++;
+    if (point === undefined) {
+      seen.push({ pause });
+      targets.forEach(({ isFinished }, target) => isFinished || seen.push({ pause, target }));
+    } else if (point.pause === pause) {
+      this.scene = this.trial.dump();
+      (point.target === undefined ? this.trial : targets[point.target])?.cancel();
+    }
+  }
+
+  private extend(simulation: Simulation): CancelSimulation {
+    this.hasStarted = true;
+    const hasCancelled = (): boolean => this.scene !== undefined;
+    return {
+      ...simulation,
+      get hasCancelled(): boolean {
+        return hasCancelled();
+      },
+      target: (target) => {
+        if (typeof target?.cancel !== "function") {
+          throw new UsageError("target() needs something with cancel(), such as spawn's handle.");
+        }
+        this.targets.push(target);
+        return target;
+      },
+    };
+  }
+}
+
+/**
+ * Simulates a program once undisturbed, and then once for each point at which a cancel could come:
+ * before each wait, during it, and after it has been woken. State what must hold in `afterRun`.
+ * It gives the number of cancel points that were tried.
+ *
+ * The undisturbed run must end and succeed. If it does not, its error is thrown as it is.
+ * @throws {TrialError} at the first cancelled run that fails, with the tasks as the cancel found them.
+ * @throws {UsageError} if there is nothing to cancel, `program` is not a function, or a setting is
+ * out of range.
+ */
+export async function cancelAtEveryWait(
+  program: Program<unknown, CancelSimulation>,
+  options: CancelOptions = {},
+): Promise<number> {
+  const { cancelAt, seed } = options;
+  checkRepeatable("cancelAtEveryWait", program);
+  checkWhole("cancelAt", cancelAt ?? 1, 1);
+  const survey = new CancelRun(program, options);
+  await survey.trial.run();
+  const { points } = survey;
+  if (points.length < (cancelAt ?? 1)) {
+    throw new UsageError(
+      cancelAt === undefined
+        ? "The program ended without a wait at which to cancel it. Is a `yield*` missing?"
+        : `cancelAt is ${cancelAt}, but the program now has ${points.length} points. Leave it out.`,
+    );
+  }
+  const chosen = cancelAt === undefined ? points.map((_, index) => index + 1) : [cancelAt];
+  for (const number of chosen) {
+    const point = points[number - 1];
+    const run = new CancelRun(program, options, point);
+    await run.trial.run().catch((error) => {
+      const victim = point.target === undefined ? "the program" : `target ${point.target + 1}`;
+      throw new TrialError(
+        `It came after ${victim} was cancelled at point ${number} of ${points.length}:\n` +
+          indent(run.scene ?? "(the run ended sooner, so the program does not repeat itself)"),
+        seed === undefined ? { cancelAt: number } : { seed, cancelAt: number },
+        error,
+      );
+    });
+  }
+  return chosen.length;
+}

@@ -1,0 +1,117 @@
+import { type Future, SimulatedClock } from "@pendant/futures";
+import { ambient } from "@pendant/futures/driver";
+import { ManualExecutor } from "../executors/manual-executor.ts";
+import { observers } from "../runtime/inspect.ts";
+import { Doze, realNow, settle } from "./host.ts";
+import type { Ledger } from "./ledger.ts";
+import { seededRandom } from "./random.ts";
+import type { SimulationOptions } from "./simulation.ts";
+
+/** Busy tasks let promises run this often. A count, not a time, so that runs repeat. */
+const TURNS_PER_HOST_TURN = 1024;
+/** Under random scheduling, how often promises settle although some task is ready. */
+const EARLY_SETTLE_CHANCE = 0.25;
+const MAX_RANDOM_BUDGET = 16;
+
+/** Why a program could not be taken to its end. */
+export type Stall = "deadlock" | "maxSteps" | "maxTime";
+
+/** Runs tasks while any is ready, then promises, and only then moves the clock. */
+export class Driver {
+  readonly executor: ManualExecutor;
+  readonly clock: SimulatedClock;
+  private readonly ledger: Ledger;
+  private readonly patience: number;
+  private readonly shuffle: (() => number) | undefined;
+  private readonly programRandom: () => number;
+  private readonly doze = new Doze();
+  /** When each promise first held the clock, in real time. */
+  private readonly heldSince = new WeakMap<Future<unknown>, number>();
+  private wasWoken = false;
+
+  /** With `pausesAtEveryWait`, a turn polls one future at most. */
+  constructor(ledger: Ledger, options: SimulationOptions, pausesAtEveryWait: boolean) {
+    const { seed, clock = new SimulatedClock(), patience = 1000 } = options;
+    const shuffle = seed === undefined ? undefined : seededRandom(seed);
+    this.ledger = ledger;
+    this.clock = clock;
+    this.patience = patience;
+    this.shuffle = shuffle;
+    this.programRandom = seededRandom(-1 - (seed ?? 0));
+    this.executor = new ManualExecutor({
+      pick: shuffle && ((count) => Math.floor(shuffle() * count)),
+      budget: pausesAtEveryWait
+        ? () => 1
+        : shuffle && (() => 1 + Math.floor(shuffle() ** 3 * MAX_RANDOM_BUDGET)),
+      onReady: () => {
+        this.wasWoken = true;
+        this.doze.interrupt();
+      },
+    });
+  }
+
+  private get steps(): number {
+    return this.ledger.turn + this.ledger.futureCount;
+  }
+
+  /** Goes on until `isOver`, which is asked whenever anything has changed, or until it cannot. */
+  async until(isOver: () => boolean, maxSteps: number, maxTime: number): Promise<Stall | void> {
+    const lastStep = this.steps + maxSteps;
+    const lastTime = this.clock.now() + maxTime;
+    while (!isOver()) {
+      if (this.steps > lastStep) return "maxSteps";
+      if (this.runOneTask()) {
+        if (this.isHostsTurn()) await settle();
+        continue;
+      }
+      this.wasWoken = false;
+      await settle();
+      if (!this.wasWoken && this.ledger.promises.size > 0) await this.waitForPromises();
+      const deadline = this.clock.nextDeadline;
+      if (deadline === undefined && !this.wasWoken && this.patience > 0) {
+        await this.doze.for(this.patience);
+      }
+      if (this.wasWoken) continue;
+      if (deadline === undefined) return "deadlock";
+      if (deadline > lastTime) return "maxTime";
+      this.clock.advanceToNext();
+    }
+  }
+
+  /** The hooks are set for one turn at a time, so that simulations can run side by side. */
+  private runOneTask(): boolean {
+    const { onFuture } = ambient, { onOwnedGroup } = observers, { random } = Math;
+    ambient.onFuture = this.ledger.onFuture;
+    observers.onOwnedGroup = this.ledger.onOwnedGroup;
+    Math.random = this.programRandom;
+    this.ledger.turn++;
+    try {
+      return this.executor.step();
+    } finally {
+      ambient.onFuture = onFuture;
+      observers.onOwnedGroup = onOwnedGroup;
+      Math.random = random;
+    }
+  }
+
+  private isHostsTurn(): boolean {
+    if (this.ledger.turn % TURNS_PER_HOST_TURN === 0) return true;
+    return this.ledger.promises.size > 0 && (this.shuffle?.() ?? 1) < EARLY_SETTLE_CHANCE;
+  }
+
+  /** Dozes until a task is woken, or each promise has had its share of patience. */
+  private async waitForPromises(): Promise<void> {
+    const { promises } = this.ledger;
+    const now = realNow();
+    let longest = 0;
+    for (const promise of promises) {
+      if (promise.isUnused) continue;
+      const since = this.heldSince.get(promise) ?? now;
+      const left = promise.isPendable ? since + this.patience - now : 0;
+      if (left > 0) this.heldSince.set(promise, since);
+      else promises.delete(promise);
+      longest = Math.max(longest, left);
+    }
+    if (longest > 0) await this.doze.for(longest);
+  }
+}

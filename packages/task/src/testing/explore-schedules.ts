@@ -1,0 +1,32 @@
+import { TrialError } from "./errors.ts";
+import { checkRepeatable, checkWhole, type Program, type SimulationOptions } from "./simulation.ts";
+import { Trial } from "./trial.ts";
+
+/** Settings of `exploreSchedules`. Each run has a clock of its own. */
+export interface ExploreOptions extends Omit<SimulationOptions, "clock"> {
+  /** The seed of the first run; each later run takes the next number. 1 by default. */
+  readonly seed?: number;
+  /** How many runs to make. 100 by default. */
+  readonly runs?: number;
+}
+
+/**
+ * Simulates a program many times, each with its tasks in another random order and pre-empted at
+ * other waits. Assert inside the program, or in `afterRun`.
+ * @throws {TrialError} at the first run that fails in any way that `simulate` can, with its seed.
+ * @throws {UsageError} if `program` is not a function, or a setting is out of range.
+ */
+export async function exploreSchedules(
+  program: Program<unknown>,
+  options: ExploreOptions = {},
+): Promise<void> {
+  const { seed: first = 1, runs = 100 } = options;
+  checkRepeatable("exploreSchedules", program);
+  checkWhole("runs", runs, 1);
+  for (let run = 0; run < runs; run++) {
+    const seed = first + run;
+    await new Trial(program, { ...options, seed }).run().catch((error) => {
+      throw new TrialError(`It came in random schedule ${run + 1} of ${runs}.`, { seed }, error);
+    });
+  }
+}

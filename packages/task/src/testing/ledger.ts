@@ -1,0 +1,127 @@
+import type { Future } from "@pendant/futures";
+import { dumpOf } from "../dump.ts";
+import { PromiseFuture } from "../from-promise.ts";
+import { type Fiber, runningFiber } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
+import { callSite } from "./call-site.ts";
+import { indent } from "./errors.ts";
+
+/** A stack trace costs as much as dozens of steps, so a long run stops taking them. */
+const MAX_TRACES = 20_000;
+const MIN_SWEEP_SIZE = 256;
+
+interface Entry<T> {
+  readonly made: T;
+  readonly maker: Fiber | undefined;
+  /** Which turn of the executor it was made in. */
+  readonly turn: number;
+  readonly trace: Error | undefined;
+}
+
+/** The entries that are still live. The rest are swept out whenever the list has doubled. */
+class Entries<T> {
+  private entries: Entry<T>[] = [];
+  private sweepAt = MIN_SWEEP_SIZE;
+  private readonly isLive: (made: T) => boolean;
+
+  constructor(isLive: (made: T) => boolean) {
+    this.isLive = isLive;
+  }
+
+  add(entry: Entry<T>): void {
+    // Before the push, since the newest is still under construction.
+    if (this.entries.length >= this.sweepAt) this.live();
+    this.entries.push(entry);
+  }
+
+  live(): Entry<T>[] {
+    this.entries = this.entries.filter(({ made }) => this.isLive(made));
+    this.sweepAt = Math.max(MIN_SWEEP_SIZE, this.entries.length * 2);
+    return this.entries;
+  }
+}
+
+/** Remembers the futures and owned scopes that a program makes, for as long as they matter. */
+export class Ledger {
+  /** How many futures have been made. */
+  futureCount = 0;
+  /** The executor's present turn. */
+  turn = 0;
+  /** The promise waits that may be holding time still. */
+  readonly promises: Set<Future<unknown>> = new Set();
+  private readonly futures = new Entries<Future<unknown>>((future) => future.isPendable);
+  private readonly scopes = new Entries<Group>((group) => !group.isClosed);
+  private tracesLeft = MAX_TRACES;
+  private readonly keepsFutures: boolean;
+
+  constructor(keepsFutures: boolean) {
+    this.keepsFutures = keepsFutures;
+  }
+
+  readonly onFuture = (future: object): void => {
+    this.futureCount++;
+    if (future instanceof PromiseFuture) this.promises.add(future);
+    if (!this.keepsFutures) return;
+    const trace = this.tracesLeft-- > 0 ? new Error() : undefined;
+    this.futures.add(this.entry(future as Future<unknown>, trace));
+  };
+
+  readonly onOwnedGroup = (group: Group): void => {
+    this.scopes.add(this.entry(group, new Error()));
+  };
+
+  /** The scopes made with `new` that still have a task or a cleanup entry. */
+  get openScopes(): Group[] {
+    return this.scopes.live().map(({ made }) => made).filter(isInUse);
+  }
+
+  describeOpenScopes(): string[] {
+    return this.scopes.live().filter(({ made }) => isInUse(made)).map((entry) => {
+      const contents = String(dumpOf([entry.made])) || "cleanup that has not run";
+      return `A scope was left open. End it with join(), or give it to another scope's use().\n` +
+        `${indent(origin(entry))}\n${indent(contents)}`;
+    });
+  }
+
+  /** In a program that `isStuck`, any of them may be the cause, so none is excused. */
+  describeUnusedFutures(isStuck = false): string[] {
+    const unused = this.futures.live().filter(({ made }) => made.isUnused);
+    // By line, so that a combinator and its inputs count as one.
+    const bySite = Map.groupBy(unused, (entry) => origin(entry).replace(/:\d+\)?$/, ""));
+    return [...bySite.values()].filter((entries) => isStuck || wereForgotten(entries)).map(
+      (entries) => {
+        const outermost = entries.at(-1)!;
+        return `A future (${outermost.made.constructor.name}) was never polled. ` +
+          `Put \`yield*\` before it, or drop() it.\n${indent(origin(outermost))}`;
+      },
+    );
+  }
+
+  /** Where each future that was polled, and then neither finished nor dropped, was made. */
+  describeStartedFutures(): string[] {
+    const started = this.futures.live().filter(({ made }) => !made.isUnused);
+    return [...new Set(started.map((entry) => `${entry.made.constructor.name}, ${origin(entry)}`))];
+  }
+
+  private entry<T>(made: T, trace: Error | undefined): Entry<T> {
+    return { made, maker: runningFiber(), turn: this.turn, trace };
+  }
+}
+
+function isInUse(group: Group): boolean {
+  return group.newest !== undefined || group.body !== undefined || group.hasCleanup;
+}
+
+function origin({ maker, trace }: Entry<unknown>): string {
+  return `made by task "${maker?.name}" ${callSite(trace) ?? ""}`.trim();
+}
+
+/**
+ * A task that failed or was cancelled may have been about to poll what it had made. That is no
+ * excuse if it came back to the same line in a later turn.
+ */
+function wereForgotten(entries: Entry<unknown>[]): boolean {
+  return [...Map.groupBy(entries, ({ maker }) => maker)].some(([maker, own]) => {
+    return maker?.hasSucceeded || own[0].turn !== own.at(-1)!.turn;
+  });
+}
