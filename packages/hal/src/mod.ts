@@ -1,0 +1,7 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+/**
+ * Serial ports, GPIO, I2C and SPI on Linux. Importing it works anywhere; the first open loads the
+ * runtime's FFI.
+ * @module
+ */
+export { DeviceError, type DeviceErrorDetails, type DeviceErrorKind } from "./errors.ts";

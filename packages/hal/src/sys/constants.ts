@@ -1,0 +1,24 @@
+// From asm-generic/fcntl.h and ioctl.h. They are the same on x86_64 and aarch64.
+export const O_RDONLY = 0;
+export const O_RDWR = 2;
+export const O_NOCTTY = 0o400;
+export const O_NONBLOCK = 0o4000;
+export const O_CLOEXEC = 0o2000000;
+
+export const F_SETFL = 4;
+export const F_DUPFD_CLOEXEC = 1030;
+
+export const LOCK_EX = 2;
+export const LOCK_NB = 4;
+
+const DIRECTIONS = { none: 0, write: 1, read: 2, both: 3 };
+
+/** An ioctl request number, as the kernel's `_IO`, `_IOW`, `_IOR` and `_IOWR` make it. */
+export function ioctlRequest(
+  direction: keyof typeof DIRECTIONS,
+  type: number,
+  number: number,
+  size: number,
+): number {
+  return (DIRECTIONS[direction] << 30 | size << 16 | type << 8 | number) >>> 0;
+}

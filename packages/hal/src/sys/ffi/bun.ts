@@ -1,0 +1,60 @@
+import process from "node:process";
+import { type Bell, type Call, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
+
+interface BunFfi {
+  dlopen(
+    path: string,
+    symbols: Record<string, { args: string[]; returns: string }>,
+  ): { symbols: Record<string, Call> };
+  ptr(bytes: Uint8Array): number;
+  toArrayBuffer(pointer: number, offset: number, length: number): ArrayBuffer;
+}
+
+const TYPES: Record<Parameter, string> = {
+  int: "i32",
+  unsigned: "u32",
+  size: "u64",
+  buffer: "ptr",
+};
+
+/** Calls C through `bun:ffi`. */
+export function bunFfi(): Ffi {
+  const ffi = process.getBuiltinModule("bun:ffi") as BunFfi;
+  const find = (name: string, args: string[], returns: string): Call =>
+    ffi.dlopen(LIBC, { [name]: { args, returns } }).symbols[name]!;
+  const errno = new Int32Array(ffi.toArrayBuffer(find("__errno_location", [], "ptr")(), 0, 4));
+  return {
+    bind: (name, parameters) => find(name, parameters.map((type) => TYPES[type]), "i32"),
+    errno: () => errno[0]!,
+    size: (value) => value,
+    // Asking for `buffer` moves a small array's bytes to where they will stay.
+    addressOf: (bytes) => bytes.buffer.byteLength === 0 ? 0n : BigInt(ffi.ptr(bytes)),
+    bell: workerBell,
+  };
+}
+
+// Text rather than a file, so that it survives `bun build --compile`.
+const WAITER = `
+  const { parentPort, workerData: { fd, length, capacity } } = require("node:worker_threads");
+  const { epoll_wait } = require("bun:ffi").dlopen("${LIBC}", {
+    epoll_wait: { args: ["i32", "ptr", "i32", "i32"], returns: "i32" },
+  }).symbols;
+  const events = new Int32Array(length);
+  for (;;) {
+    const count = epoll_wait(fd, events, capacity, -1);
+    if (count > 0) parentPort.postMessage(events.slice(0, count * length / capacity));
+  }
+`;
+
+/** Bun has no asynchronous FFI and cannot watch an epoll descriptor, so a worker waits on it. */
+function workerBell(epoll: Epoll): Bell {
+  const { fd, events, capacity } = epoll;
+  const { Worker } = process.getBuiltinModule("node:worker_threads");
+  const workerData = { fd, length: events.length, capacity };
+  const worker = new Worker(WAITER, { eval: true, workerData });
+  worker.on("message", (ready: Int32Array) => {
+    events.set(ready);
+    epoll.dispatch(ready.length * capacity / events.length);
+  });
+  return { hold: () => worker.ref(), release: () => worker.unref() };
+}

@@ -1,0 +1,45 @@
+import process from "node:process";
+import { DeviceError, type DeviceErrorKind } from "../../errors.ts";
+import { bunFfi } from "./bun.ts";
+import { denoFfi } from "./deno.ts";
+import type { Ffi } from "./ffi.ts";
+import { koffiFfi } from "./koffi.ts";
+import { type NodeFfi, nodeFfi } from "./node.ts";
+
+const NEEDS_KOFFI = "this version of Node has no built-in FFI. " +
+  "Run `npm install koffi`, or use Node 26.1 or later.";
+
+/** What to do about each refusal of a runtime, by the error's code or else its name. */
+const REMEDIES: Readonly<Record<string, readonly [DeviceErrorKind, string]>> = {
+  NotCapable: ["permission", "Deno needs --allow-ffi, with no list of paths, to reach devices."],
+  ERR_ACCESS_DENIED: ["permission", "under --permission, Node needs --allow-ffi to reach devices."],
+  ERR_DLOPEN_DISABLED: ["permission", "Node needs --allow-addons to load koffi."],
+  MODULE_NOT_FOUND: ["unsupported", NEEDS_KOFFI],
+};
+
+/** Throws, on behalf of an operation on `path`, unless this is a platform with real devices. */
+export function checkPlatform(operation: string, path: string): void {
+  const { platform, arch } = process;
+  if (platform === "linux" && (arch === "x64" || arch === "arm64")) return;
+  const reason = `real devices need Linux on x64 or arm64, and this is ${platform} on ${arch}. ` +
+    "The devices of @pendant/hal/sim work anywhere.";
+  throw new DeviceError({ kind: "unsupported", operation, path, reason });
+}
+
+/** Loads this runtime's FFI, on behalf of an operation on `path`. */
+export function chooseFfi(operation: string, path: string): Ffi {
+  checkPlatform(operation, path);
+  try {
+    if ("Deno" in globalThis) return denoFfi();
+    if ("Bun" in globalThis) return bunFfi();
+    const builtIn = process.getBuiltinModule("node:ffi" as string) as NodeFfi | undefined;
+    if (builtIn !== undefined) return nodeFfi(builtIn);
+    const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);
+    return koffiFfi(require("koffi"));
+  } catch (cause) {
+    const { code, name, message } = cause as NodeJS.ErrnoException;
+    const [kind, reason] = REMEDIES[code ?? name] ??
+      ["unsupported", `the C library could not be loaded: ${message}`];
+    throw new DeviceError({ kind, operation, path, reason, cause });
+  }
+}

@@ -1,0 +1,43 @@
+import process from "node:process";
+import { type Bell, type Call, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
+import { socketBell } from "./socket-bell.ts";
+
+interface PollHandle {
+  ref(): void;
+  unref(): void;
+}
+
+/** The part of koffi that is used. */
+export interface Koffi {
+  load(path: string): { func(name: string, result: string, parameters: string[]): Call };
+  errno(): number;
+  address(bytes: Uint8Array): bigint;
+  node: { poll(fd: number, events: { readable: true }, callback: () => void): PollHandle };
+}
+
+const TYPES: Record<Parameter, string> = {
+  int: "int",
+  unsigned: "unsigned int",
+  size: "size_t",
+  buffer: "void *",
+};
+
+/** Calls C through koffi, for a Node without `node:ffi`. */
+export function koffiFfi(koffi: Koffi): Ffi {
+  const libc = koffi.load(LIBC);
+  const { isMainThread } = process.getBuiltinModule("node:worker_threads");
+  const bind = (name: string, parameters: readonly Parameter[]): Call =>
+    libc.func(name, "int", parameters.map((type) => TYPES[type]));
+  return {
+    bind,
+    errno: () => koffi.errno(),
+    size: (value) => value,
+    addressOf: (bytes) => koffi.address(bytes),
+    bell: (epoll) => isMainThread ? pollBell(koffi, epoll) : socketBell(bind, epoll),
+  };
+}
+
+function pollBell(koffi: Koffi, epoll: Epoll): Bell {
+  const handle = koffi.node.poll(epoll.fd, { readable: true }, () => epoll.turn());
+  return { hold: () => handle.ref(), release: () => handle.unref() };
+}

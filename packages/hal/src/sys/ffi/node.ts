@@ -1,0 +1,73 @@
+import process from "node:process";
+import { type Bell, type Call, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
+import { socketBell } from "./socket-bell.ts";
+
+type Native = (...args: unknown[]) => never;
+
+interface Library {
+  getFunction(name: string, signature: { arguments: string[]; return: string }): Native;
+  registerCallback(signature: { arguments: string[] }, callback: () => void): bigint;
+}
+
+/** The part of `node:ffi` that is used. */
+export interface NodeFfi {
+  DynamicLibrary: new (path: string | null) => Library;
+  getRawPointer(bytes: Uint8Array): bigint;
+  toArrayBuffer(pointer: bigint, length: number, copy: boolean): ArrayBuffer;
+}
+
+const TYPES: Record<Parameter, string> = {
+  int: "i32",
+  unsigned: "u32",
+  size: "u64",
+  buffer: "buffer",
+};
+
+const UV_POLL = 8;
+const UV_READABLE = 1;
+
+/** A library that is collected takes its functions and callbacks with it. */
+const libraries: Library[] = [];
+
+/** Calls C through `node:ffi`. */
+export function nodeFfi(ffi: NodeFfi): Ffi {
+  // A library allows one signature for each name, and `ioctl` needs two.
+  const find = (name: string, parameters: string[], result: string): Native =>
+    load(ffi, LIBC).getFunction(name, { arguments: parameters, return: result });
+  const errno = new Int32Array(ffi.toArrayBuffer(find("__errno_location", [], "ptr")(), 4, false));
+  const { isMainThread } = process.getBuiltinModule("node:worker_threads");
+  const bind = (name: string, parameters: readonly Parameter[]): Call =>
+    find(name, parameters.map((type) => TYPES[type]), "i32");
+  return {
+    bind,
+    errno: () => errno[0]!,
+    size: BigInt,
+    addressOf: (bytes) => ffi.getRawPointer(bytes),
+    bell: (epoll) => isMainThread ? uvBell(ffi, epoll) : socketBell(bind, epoll),
+  };
+}
+
+function load(ffi: NodeFfi, path: string | null): Library {
+  const library = new ffi.DynamicLibrary(path);
+  libraries.push(library);
+  return library;
+}
+
+/** Has the main thread's libuv loop watch the epoll descriptor, for the life of the process. */
+function uvBell(ffi: NodeFfi, epoll: Epoll): Bell {
+  const node = load(ffi, null);
+  const find = (name: string, parameters: string[], result = "void"): Native =>
+    node.getFunction(name, { arguments: parameters, return: result });
+  const size = find("uv_handle_size", ["i32"], "u64")(UV_POLL);
+  const handle = find("malloc", ["u64"], "ptr")(size);
+  const loop = find("uv_default_loop", [], "ptr")();
+  const callback = node.registerCallback({ arguments: [] }, () => epoll.turn());
+  find("uv_poll_init", ["ptr", "ptr", "i32"])(loop, handle, epoll.fd);
+  find("uv_poll_start", ["ptr", "i32", "ptr"])(handle, UV_READABLE, callback);
+  const ref = find("uv_ref", ["ptr"]);
+  const unref = find("uv_unref", ["ptr"]);
+  // Node runs its loop once more as it tears down, when the callback may be gone.
+  const stop = find("uv_poll_stop", ["ptr"]);
+  process.once("exit", () => stop(handle));
+  return { hold: () => ref(handle), release: () => unref(handle) };
+}

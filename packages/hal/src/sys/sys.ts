@@ -1,0 +1,86 @@
+import { UsageError } from "@pendant/futures";
+import { O_CLOEXEC } from "./constants.ts";
+import { chooseFfi } from "./ffi/choose.ts";
+import type { Ffi } from "./ffi/ffi.ts";
+import { Reactor } from "./reactor.ts";
+import { EpollWatch, type Watch } from "./watch.ts";
+
+/** The system calls that drivers are written over. Each gives its result, or `-errno`. */
+export interface Sys {
+  /** Always adds `O_CLOEXEC`. */
+  open(path: string, flags: number): number;
+  close(fd: number): number;
+  read(fd: number, into: Uint8Array): number;
+  write(fd: number, bytes: Uint8Array): number;
+  /** Passes an array by its address, and a number by value. */
+  ioctl(fd: number, request: number, argument: Uint8Array | number): number;
+  fcntl(fd: number, command: number, argument: number): number;
+  flock(fd: number, operation: number): number;
+  /**
+   * The address of the first byte, for a struct that holds a pointer. The array must not be empty,
+   * and must stay referenced until the call that uses the address has returned.
+   */
+  addressOf(bytes: Uint8Array): bigint;
+  /**
+   * Starts to watch a non-blocking descriptor.
+   * @throws {DeviceError} naming `path`, if it cannot be watched.
+   */
+  watch(fd: number, path: string): Watch;
+}
+
+let current: Sys | undefined;
+
+/**
+ * Gives this thread's system calls, loading them the first time. A driver asks when it opens
+ * `path`, and keeps the answer.
+ * @throws {DeviceError} that says what to do, if this platform or runtime cannot make them.
+ */
+export function loadSys(path: string): Sys {
+  return current ??= bindSys(chooseFfi("open", path));
+}
+
+/** For tests: devices that are opened before the result is disposed use `fake`. */
+export function replaceSys(fake: Sys): Disposable {
+  const previous = current;
+  current = fake;
+  return { [Symbol.dispose]: () => void (current = previous) };
+}
+
+function bindSys(ffi: Ffi): Sys {
+  const { errno, size } = ffi;
+  const open = ffi.bind("open", ["buffer", "int", "unsigned"]);
+  const close = ffi.bind("close", ["int"]);
+  const read = ffi.bind("read", ["int", "buffer", "size"]);
+  const write = ffi.bind("write", ["int", "buffer", "size"]);
+  const ioctlByAddress = ffi.bind("ioctl", ["int", "unsigned", "buffer"]);
+  const ioctlByValue = ffi.bind("ioctl", ["int", "unsigned", "size"]);
+  const fcntl = ffi.bind("fcntl", ["int", "int", "size"]);
+  const flock = ffi.bind("flock", ["int", "int"]);
+  const orErrno = (result: number): number => result < 0 ? -errno() : result;
+  let reactor: Reactor | undefined;
+  return {
+    open: (path, flags) => orErrno(open(cString(path), flags | O_CLOEXEC, 0)),
+    close: (fd) => orErrno(close(fd)),
+    read: (fd, into) => orErrno(read(fd, into, size(into.length))),
+    write: (fd, bytes) => orErrno(write(fd, bytes, size(bytes.length))),
+    ioctl: (fd, request, argument) =>
+      orErrno(
+        typeof argument === "number"
+          ? ioctlByValue(fd, request, size(argument))
+          : ioctlByAddress(fd, request, argument),
+      ),
+    fcntl: (fd, command, argument) => orErrno(fcntl(fd, command, size(argument))),
+    flock: (fd, operation) => orErrno(flock(fd, operation)),
+    addressOf: ffi.addressOf,
+    watch: (fd, path) => new EpollWatch(reactor ??= new Reactor(ffi, path), fd, path),
+  };
+}
+
+function cString(path: string): Uint8Array {
+  if (typeof path !== "string" || path.includes("\0")) {
+    throw new UsageError(
+      `A device's path must be a string with no NUL, not ${JSON.stringify(path)}.`,
+    );
+  }
+  return new TextEncoder().encode(`${path}\0`);
+}
