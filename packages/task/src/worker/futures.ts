@@ -1,8 +1,7 @@
 import { type Context, Future, FutureCore, PENDING, type Poll, unwrap } from "@pendant/futures";
-import { Call, type Outcome } from "./host/call.ts";
+import type { Call, Outcome } from "./host/call.ts";
 import { terminated } from "./host/dispatcher.ts";
 import type { Intake } from "./host/intake.ts";
-import type { Request } from "./wire/protocol.ts";
 
 /** The result of a job that starts now, in a place that has been taken for it. */
 export class ResultFuture<T> extends Future<T> {
@@ -10,10 +9,11 @@ export class ResultFuture<T> extends Future<T> {
   private readonly call: Call;
   private outcome: Outcome = undefined;
 
-  constructor(intake: Intake, request: Request) {
+  constructor(intake: Intake, call: Call) {
     super();
     this.intake = intake;
-    this.call = new Call(request, (outcome) => this.settle(outcome));
+    this.call = call;
+    call.settle = (outcome) => this.settle(outcome);
     intake.dispatcher.add(this.call);
     intake.dispatcher.snapshot(this.call);
   }
@@ -45,13 +45,13 @@ export class ResultFuture<T> extends Future<T> {
 /** Waits for a place, and starts a job in it. */
 export class SubmitFuture<T> extends Future<{ result: Future<T> }> {
   private readonly intake: Intake;
-  private readonly request: Request;
+  private readonly call: Call;
   private readonly core = new FutureCore(undefined);
 
-  constructor(intake: Intake, request: Request) {
+  constructor(intake: Intake, call: Call) {
     super();
     this.intake = intake;
-    this.request = request;
+    this.call = call;
   }
 
   protected poll(cx: Context): Poll<{ result: Future<T> }> {
@@ -62,7 +62,7 @@ export class SubmitFuture<T> extends Future<{ result: Future<T> }> {
     }
     if (!core.pollReady(cx, "room in a worker pool")) return PENDING;
     if (intake.isStopping) throw terminated();
-    return { result: new ResultFuture(intake, this.request) };
+    return { result: new ResultFuture(intake, this.call) };
   }
 
   protected override abandon(): void {

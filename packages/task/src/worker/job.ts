@@ -3,9 +3,8 @@ import { GraceError } from "../errors.ts";
 import type { Fiber } from "../runtime/fiber.ts";
 import { Nested } from "../runtime/nested.ts";
 import type { Steps } from "../task.ts";
-import { Call, type Outcome } from "./host/call.ts";
+import type { Call, Outcome } from "./host/call.ts";
 import type { Intake } from "./host/intake.ts";
-import type { Request } from "./wire/protocol.ts";
 
 /** One call of a worker's function: a task that can be awaited too. It starts when waited for. */
 export interface WorkerJob<T>
@@ -19,11 +18,11 @@ export interface WorkerJob<T>
 /** A job that has not been waited for yet, and so may still become a task or a promise. */
 export class LazyJob<T> implements WorkerJob<T> {
   private readonly intake: Intake;
-  private request: Request | undefined;
+  private readonly call: Call;
 
-  constructor(intake: Intake, request: Request) {
+  constructor(intake: Intake, call: Call) {
     this.intake = intake;
-    this.request = request;
+    this.call = call;
   }
 
   [Symbol.iterator](): Steps<T> {
@@ -49,11 +48,11 @@ export class LazyJob<T> implements WorkerJob<T> {
   }
 
   start(settle: (outcome: Outcome) => void): Call {
-    if (this.request === undefined) {
+    const { call } = this;
+    if (call.settle !== undefined) {
       throw new UsageError("This job has already run. Keep its result, or call run() again.");
     }
-    const call = new Call(this.request, settle);
-    this.request = undefined;
+    call.settle = settle;
     this.intake.enter(call);
     return call;
   }
@@ -63,7 +62,6 @@ export class LazyJob<T> implements WorkerJob<T> {
 class JobTask<T> extends Nested<T> {
   declare private readonly intake: Intake;
   declare private readonly job: LazyJob<T>;
-  /** While the job is unfinished. */
   declare private call: Call | undefined;
   declare private hasEnded: boolean;
 

@@ -1,5 +1,6 @@
 import type { Future } from "@pendant/futures";
 import { ClosedFuture, ResultFuture, SubmitFuture } from "./futures.ts";
+import { Call } from "./host/call.ts";
 import { Intake } from "./host/intake.ts";
 import { LazyJob, type WorkerJob } from "./job.ts";
 import { toSettings, type WorkerPoolOptions } from "./settings.ts";
@@ -55,7 +56,7 @@ export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>
     ...args: ArgumentsOf<M[Name]>
   ): WorkerJob<ResultOf<M[Name]>>;
   run(...request: unknown[]): WorkerJob<unknown> {
-    return new LazyJob(this.intake, request);
+    return new LazyJob(this.intake, new Call(request));
   }
 
   /**
@@ -71,7 +72,7 @@ export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>
     ...args: ArgumentsOf<M[Name]>
   ): Future<{ result: Future<ResultOf<M[Name]>> }>;
   submit(...request: unknown[]): Future<{ result: Future<unknown> }> {
-    return new SubmitFuture(this.intake, request);
+    return new SubmitFuture(this.intake, new Call(request));
   }
 
   /**
@@ -87,7 +88,8 @@ export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>
     ...args: ArgumentsOf<M[Name]>
   ): Future<ResultOf<M[Name]>> | undefined;
   trySubmit(...request: unknown[]): Future<unknown> | undefined {
-    return this.intake.tryTake() ? new ResultFuture(this.intake, request) : undefined;
+    const call = new Call(request);
+    return this.intake.tryTake() ? new ResultFuture(this.intake, call) : undefined;
   }
 
   /**

@@ -1,6 +1,6 @@
-import { availableParallelism } from "node:os";
 import { UsageError } from "@pendant/futures";
 import { checkDelay } from "@pendant/futures/driver";
+import { CORES } from "./wire/patience.ts";
 
 const MAX_SIZE = 1024;
 
@@ -29,7 +29,7 @@ export interface Settings extends Required<WorkerPoolOptions> {
 
 /** Checks what a pool was given, and fills in the defaults. */
 export function toSettings(module: URL | string, options: WorkerPoolOptions = {}): Settings {
-  const { size = availableParallelism(), maxQueue = 1024, killAfter = Infinity } = options;
+  const { size = CORES, maxQueue = 1024, killAfter = Infinity } = options;
   // A Windows path would parse too, with its drive letter as the scheme.
   if (!URL.canParse(module) || /^.:/.test(String(module))) {
     throw new UsageError(

@@ -1,6 +1,5 @@
 import { FutureCore, type Result } from "@pendant/futures";
 import type { Transferable } from "node:worker_threads";
-import type { Alarm } from "../../runtime/alarm.ts";
 import { takeTransfers } from "../transfer.ts";
 import { NONE } from "../wire/board.ts";
 import type { Request } from "../wire/protocol.ts";
@@ -16,18 +15,15 @@ export class Call extends FutureCore {
   declare transfers: Transferable[] | undefined;
   /** Its place on the board, or `NONE`. */
   declare slot: number;
-  /** The countdown to killing its worker. */
-  declare alarm: Alarm | undefined;
-  /** Called once, when the job has ended. */
-  declare readonly settle: (outcome: Outcome) => void;
+  /** Set when the job starts, and called once, when it has ended. */
+  declare settle: ((outcome: Outcome) => void) | undefined;
 
-  constructor(request: Request, settle: (outcome: Outcome) => void) {
+  constructor(request: Request) {
     super();
     this.name = request[0] as string;
     this.request = request;
     this.transfers = takeTransfers(request);
     this.slot = NONE;
-    this.alarm = undefined;
-    this.settle = settle;
+    this.settle = undefined;
   }
 }

@@ -1,9 +1,9 @@
-import { FutureList, systemClock, UsageError } from "@pendant/futures";
-import { Alarm } from "../../runtime/alarm.ts";
+import { FutureList, UsageError } from "@pendant/futures";
 import { messageOf, WorkerError } from "../errors.ts";
 import type { Settings } from "../settings.ts";
 import { Board, NONE } from "../wire/board.ts";
 import { kindOf, slotOf, STOPPED, VALUE_IN_SLOT, WANTS_CALL } from "../wire/outbox.ts";
+import { CORES } from "../wire/patience.ts";
 import { unpackThrown } from "../wire/thrown.ts";
 import type { Call, Outcome } from "./call.ts";
 import { Crew } from "./crew.ts";
@@ -32,6 +32,7 @@ export class Dispatcher implements Watched, ThreadEvents {
   private readonly freeSlots: number[];
   private unfinished = 0;
   private isStopping = false;
+  private isFailing = false;
 
   constructor(settings: Settings, events: DispatchEvents) {
     this.settings = settings;
@@ -44,6 +45,11 @@ export class Dispatcher implements Watched, ThreadEvents {
 
   get isExpecting(): boolean {
     return this.unfinished > 0;
+  }
+
+  get mustYield(): boolean {
+    const { threads } = this.crew;
+    return Math.min(this.unfinished, threads.length) >= CORES || threads.some(isParcelDue);
   }
 
   add(call: Call): void {
@@ -73,11 +79,9 @@ export class Dispatcher implements Watched, ThreadEvents {
     if (slot === NONE) return;
     if (this.board.withdraw(slot)) return this.end(call, undefined);
     this.board.cancel(slot);
-    this.crew.running(slot)?.ring();
-    const { killAfter } = this.settings;
-    if (killAfter !== Infinity) {
-      call.alarm ??= new Alarm(systemClock, killAfter, () => this.kill(slot));
-    }
+    const thread = this.crew.running(slot);
+    thread?.ring();
+    if (this.settings.killAfter !== Infinity) thread?.killIn(this.settings.killAfter, slot);
   }
 
   /** Ends a job here, whatever its worker goes on to do. */
@@ -93,7 +97,7 @@ export class Dispatcher implements Watched, ThreadEvents {
     this.crew.holdProcess(true);
     this.failUnclaimed(terminated());
     for (const thread of this.crew.threads) thread.stop();
-    if (this.crew.threads.length === 0) this.events.stopped();
+    this.finishStopping();
   }
 
   /** Passes on an error that no caller is left for, where a throwing handler can upset nothing. */
@@ -116,7 +120,7 @@ export class Dispatcher implements Watched, ThreadEvents {
   }
 
   listen(): void {
-    this.board.listen();
+    if (!this.crew.threads.some(isParcelDue)) this.board.listen();
     this.crew.holdProcess(true);
   }
 
@@ -124,31 +128,33 @@ export class Dispatcher implements Watched, ThreadEvents {
     this.poller.start();
   }
 
-  exited(thread: Thread, crash: WorkerError): void {
-    const { board, crew } = this;
-    const error = this.isStopping ? terminated() : crash;
+  exited(thread: Thread, error: WorkerError): void {
+    const { crew } = this;
     crew.remove(thread);
     while (thread.hasReport) this.readReport(thread);
-    let isTold = thread.isStopped;
-    for (const slot of this.slotsLostWith(thread)) {
-      isTold ||= this.calls[slot] !== undefined;
+    if (this.isStopping) return this.finishStopping();
+    const lost = thread.lostSlots();
+    for (const slot of lost) {
       this.vacate(slot, slot === thread.killedFor ? undefined : { ok: false, error });
     }
-    if (crash.kind === "load" && !crew.threads.some(({ outbox }) => outbox.hasLoaded)) {
-      // A second worker that fails in the same way has nothing new to tell.
-      isTold = true;
-      this.failUnclaimed(error);
-    } else if (crash.kind === "load") crew.mayGrow = false;
-    if (!isTold) this.report(error);
-    if (this.isStopping) return crew.threads.length === 0 ? this.events.stopped() : undefined;
+    const canLoad = crew.threads.some(({ outbox }) => outbox.hasLoaded);
+    if (error.kind === "load" && !canLoad) this.failUnclaimed(error);
+    else if (lost.size === 0) this.report(error);
+    if (error.kind === "load" && canLoad) crew.mayGrow = false;
     if (crew.threads.length === 0) crew.mayGrow = true;
-    if (!this.isExpecting) return;
     this.postBacklog();
     this.poller.start();
   }
 
+  private finishStopping(): void {
+    if (this.crew.threads.length > 0) return;
+    for (const call of this.calls) call && this.end(call, { ok: false, error: terminated() });
+    this.events.stopped();
+  }
+
   private postBacklog(): void {
     const { board, backlog, freeSlots } = this;
+    if (this.isFailing) return;
     while (!backlog.isEmpty && freeSlots.length > 0) {
       const call = backlog.pop() as Call;
       const slot = call.slot = freeSlots.pop()!;
@@ -171,6 +177,7 @@ export class Dispatcher implements Watched, ThreadEvents {
     const report = thread.outbox.peek();
     const slot = slotOf(report);
     thread.outbox.advance();
+    thread.reprieve(slot);
     switch (kindOf(report)) {
       case WANTS_CALL:
         return this.send(thread, this.calls[slot]);
@@ -195,28 +202,15 @@ export class Dispatcher implements Watched, ThreadEvents {
     }
   }
 
-  private kill(slot: number): void {
-    const thread = this.crew.running(slot);
-    if (thread === undefined || !this.board.condemn(slot, thread.id)) return;
-    thread.killedFor = slot;
-    thread.stop();
-  }
-
-  private slotsLostWith(thread: Thread): Set<number> {
-    const lost = new Set([...this.calls.keys()].filter((at) => this.board.isRunBy(at, thread.id)));
-    if (thread.killedFor !== NONE) lost.add(thread.killedFor);
-    for (const { outbox } = thread; outbox.peek() !== NONE; outbox.advance()) {
-      lost.add(slotOf(outbox.peek()));
-    }
-    return lost;
-  }
-
   private failUnclaimed(error: unknown): void {
     const { backlog, board } = this;
+    // Jobs that these endings let in must not be posted, which would start yet another worker.
+    this.isFailing = true;
     for (let slot = board.claim(); slot !== NONE; slot = board.claim()) {
-      this.vacate(slot, { ok: false, error });
+      this.vacate(slot, this.calls[slot] && { ok: false, error });
     }
     while (!backlog.isEmpty) this.end(backlog.first as Call, { ok: false, error });
+    this.isFailing = false;
   }
 
   private vacate(slot: number, outcome: Outcome): void {
@@ -231,12 +225,11 @@ export class Dispatcher implements Watched, ThreadEvents {
     call.slot = NONE;
     call.request = call.transfers = undefined;
     call.unlist();
-    call.alarm?.cancel();
     if (--this.unfinished === 0 && !this.isStopping) {
       this.crew.holdProcess(false);
       this.crew.mayGrow = true;
     }
-    call.settle(outcome);
+    call.settle!(outcome);
     this.events.release();
   }
 }
@@ -244,6 +237,10 @@ export class Dispatcher implements Watched, ThreadEvents {
 /** What a job fails with when its pool is terminated. */
 export function terminated(): WorkerError {
   return new WorkerError("terminated", "The pool was terminated before this job had finished.");
+}
+
+function isParcelDue(thread: Thread): boolean {
+  return thread.isParcelDue;
 }
 
 function unsendable({ name }: Call, cause: unknown): Outcome {

@@ -44,7 +44,7 @@ export class Intake implements DispatchEvents {
   }
 
   cancel(call: Call): void {
-    if (this.line.remove(call)) call.settle(undefined);
+    if (this.line.remove(call)) call.settle!(undefined);
     else this.dispatcher.cancel(call);
   }
 
@@ -87,7 +87,7 @@ export class Intake implements DispatchEvents {
 
   private admit(next: FutureCore): void {
     if (next instanceof Call && this.isStopping) {
-      return next.settle({ ok: false, error: terminated() });
+      return next.settle!({ ok: false, error: terminated() });
     }
     this.taken++;
     if (next instanceof Call) this.dispatcher.add(next);

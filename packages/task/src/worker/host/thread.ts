@@ -1,29 +1,12 @@
 import { type Transferable, Worker } from "node:worker_threads";
+import { systemClock } from "@pendant/futures";
+import { Alarm } from "../../runtime/alarm.ts";
 import { messageOf, WorkerError } from "../errors.ts";
 import { type Board, NONE } from "../wire/board.ts";
-import { kindOf, Outbox, PARCEL_SENT } from "../wire/outbox.ts";
-import { BELL, type Briefing, type Parcel, type Request, SERVE_KEY } from "../wire/protocol.ts";
+import { kindOf, Outbox, PARCEL_SENT, slotOf } from "../wire/outbox.ts";
+import { BELL, type Briefing, type Parcel, type Request, seal, unseal } from "../wire/protocol.ts";
 import { packThrown, unpackThrown } from "../wire/thrown.ts";
-
-const SERVE_URL = new URL(
-  `../inside/serve.${import.meta.url.endsWith(".ts") ? "ts" : "js"}`,
-  import.meta.url,
-).href;
-
-// The one kind of entry that starts everywhere: Deno refuses an https: URL, and a bundle has no
-// file of ours. The job module loads first, since it may bring its own copy of the serving side.
-const ENTRY = new URL(`data:text/javascript,${
-  encodeURIComponent(`
-    import { workerData } from "node:worker_threads";
-    const key = Symbol.for("${SERVE_KEY}");
-    const loading = import(workerData.module);
-    const failure = await loading.then(() => {}, (error) => error);
-    if (!globalThis[key]) await import(workerData.serve).catch((cause) => {
-      throw failure ?? new Error('Add import "@pendant/task/worker" to a bundled job module.', { cause });
-    });
-    globalThis[key](workerData, loading);
-  `)
-}`);
+import { ENTRY, SERVE_URL, withoutEntry } from "./entry.ts";
 
 /** What a thread tells its owner. */
 export interface ThreadEvents {
@@ -43,28 +26,40 @@ export class Thread {
   isStopped = false;
   /** The slot of the job that it was killed for, or `NONE`. */
   killedFor: number = NONE;
+  private readonly board: Board;
   private readonly worker: Worker;
+  private sentence: { slot: number; alarm: Alarm } | undefined = undefined;
   private failure: ErrorOptions | undefined = undefined;
 
   constructor(id: number, module: string, board: Board, events: ThreadEvents) {
     this.id = id;
+    this.board = board;
     this.outbox = Outbox.create(board.slots);
     const briefing: Briefing = { id, module, board: board.memory, outbox: this.outbox.memory };
     this.worker = new Worker(ENTRY, { workerData: { ...briefing, serve: SERVE_URL } });
-    const receive = (message: Parcel | typeof BELL): void => {
-      if (isParcel(message)) this.receive(message);
+    const receive = (parcel: Parcel | undefined): void => {
+      if (parcel !== undefined) this.receive(parcel);
       events.rang();
     };
-    this.worker.on("message", receive);
+    this.worker.on("message", (message) => receive(unseal(message)));
     this.worker.on("messageerror", (error) => receive({ threw: packThrown(error) }));
     this.worker.on("error", (cause) => this.failure ??= { cause });
-    this.worker.once("exit", (code) => events.exited(this, this.describeExit(module, code)));
+    this.worker.once("exit", (code) => {
+      this.sentence?.alarm.cancel();
+      events.exited(this, this.describeExit(module, code));
+    });
   }
 
-  /** Whether the oldest report can be acted on. A parcel may come later than its report. */
+  /** Whether the oldest report can be acted on. */
   get hasReport(): boolean {
     const report = this.outbox.peek();
-    return report !== NONE && (kindOf(report) !== PARCEL_SENT || this.parcels.length > 0);
+    return report !== NONE && !this.lacksParcel(report);
+  }
+
+  /** Whether a parcel is on its way, which only the host's event loop can deliver. */
+  get isParcelDue(): boolean {
+    const report = this.outbox.peek();
+    return report !== NONE && this.lacksParcel(report);
   }
 
   /** Makes it look at the board and at its job's cancel flag. */
@@ -73,7 +68,7 @@ export class Thread {
   }
 
   send(request: Request, transfers?: Transferable[]): void {
-    this.worker.postMessage(request, transfers);
+    this.worker.postMessage(seal(request), transfers);
   }
 
   holdProcess(isHeld: boolean): void {
@@ -81,10 +76,44 @@ export class Thread {
     else this.worker.unref();
   }
 
+  /** Kills it in `ms`, unless it has finished the job in `slot` by then, or `reprieve` is called. */
+  killIn(ms: number, slot: number): void {
+    if (this.sentence?.slot === slot) return;
+    this.sentence?.alarm.cancel();
+    const kill = (): void => {
+      if (!this.board.condemn(slot, this.id)) return;
+      this.killedFor = slot;
+      this.stop();
+    };
+    this.sentence = { slot, alarm: new Alarm(systemClock, ms, kill) };
+  }
+
+  /** Calls off the kill for the job in `slot`, if there was to be one. */
+  reprieve(slot: number): void {
+    if (this.sentence?.slot !== slot) return;
+    this.sentence.alarm.cancel();
+    this.sentence = undefined;
+  }
+
+  /** Once it has exited: the slots of the jobs whose outcome it will never give. */
+  lostSlots(): Set<number> {
+    const { board, outbox } = this;
+    const lost = new Set<number>();
+    for (; outbox.peek() !== NONE; outbox.advance()) lost.add(slotOf(outbox.peek()));
+    for (let slot = 0; slot < board.slots; slot++) {
+      if (slot === this.killedFor || board.isRunBy(slot, this.id)) lost.add(slot);
+    }
+    return lost;
+  }
+
   stop(): void {
     if (this.isStopped) return;
     this.isStopped = true;
     void this.worker.terminate();
+  }
+
+  private lacksParcel(report: number): boolean {
+    return kindOf(report) === PARCEL_SENT && this.parcels.length === 0;
   }
 
   private receive(parcel: Parcel): void {
@@ -97,15 +126,9 @@ export class Thread {
 
   private describeExit(module: string, code: number): WorkerError {
     const { failure } = this;
-    const why = failure ? messageOf(failure.cause) : `it exited with code ${code}`;
+    const why = failure ? withoutEntry(messageOf(failure.cause)) : `it exited with code ${code}`;
     return this.outbox.hasLoaded
       ? new WorkerError("crash", `A worker of ${module} crashed: ${why}`, failure)
       : new WorkerError("load", `A worker could not load ${module}: ${why}`, failure);
   }
-}
-
-/** Code in the job module may post messages of its own. */
-function isParcel(message: unknown): message is Parcel {
-  return typeof message === "object" && message !== null &&
-    ("returned" in message || "threw" in message);
 }

@@ -1,5 +1,7 @@
 import { UsageError } from "@pendant/futures";
 import { CancelledError } from "../../errors.ts";
+import { run, type RunPromise } from "../../run.ts";
+import type { Task } from "../../task.ts";
 import type { Board } from "../wire/board.ts";
 
 /** The job that this worker is running, and the ways in which a cancel reaches it. */
@@ -8,6 +10,7 @@ export class CurrentJob {
   name = "";
   private readonly board: Board;
   private readonly slot: number;
+  private tree: RunPromise<unknown> | undefined = undefined;
   private controller: AbortController | undefined = undefined;
 
   constructor(board: Board, slot: number) {
@@ -25,8 +28,16 @@ export class CurrentJob {
     return this.controller.signal;
   }
 
+  runTask(task: Task<unknown>): Promise<unknown> {
+    this.tree = run(task, { name: this.name });
+    this.noticeCancel();
+    return this.tree;
+  }
+
   noticeCancel(): void {
-    if (this.isCancelled) this.controller?.abort(new CancelledError(this.name));
+    if (!this.isCancelled) return;
+    this.tree?.cancel();
+    this.controller?.abort(new CancelledError(this.name));
   }
 
   /** Whether `error` is only the job's answer to its cancel. Node's own calls wrap the reason. */

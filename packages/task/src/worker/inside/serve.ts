@@ -1,5 +1,5 @@
 import { parentPort } from "node:worker_threads";
-import { type Briefing, type Parcel, SERVE_KEY } from "../wire/protocol.ts";
+import { type Briefing, seal, SERVE_KEY } from "../wire/protocol.ts";
 import { packThrown } from "../wire/thrown.ts";
 import { type Jobs, Server } from "./server.ts";
 
@@ -7,7 +7,7 @@ import { type Jobs, Server } from "./server.ts";
 function serve(briefing: Briefing, loading: Promise<Jobs>): void {
   loading.then(
     (jobs) => new Server(briefing, jobs, parentPort!).start(),
-    (error) => parentPort!.postMessage({ threw: packThrown(error) } satisfies Parcel),
+    (error) => parentPort!.postMessage(seal({ threw: packThrown(error) })),
   );
 }
 

@@ -1,12 +1,13 @@
+import process from "node:process";
 import type { MessagePort } from "node:worker_threads";
 import { UsageError } from "@pendant/futures";
-import { run } from "../../run.ts";
 import type { Task } from "../../task.ts";
 import { messageOf } from "../errors.ts";
 import { takeTransfers } from "../transfer.ts";
 import { Board, NONE } from "../wire/board.ts";
 import { Outbox, PARCEL_SENT, STOPPED, VALUE_IN_SLOT, WANTS_CALL } from "../wire/outbox.ts";
-import { BELL, type Briefing, type Parcel, type Request, SPIN_MS } from "../wire/protocol.ts";
+import { Patience } from "../wire/patience.ts";
+import { BELL, type Briefing, type Request, seal, unseal } from "../wire/protocol.ts";
 import { packThrown } from "../wire/thrown.ts";
 import { CurrentJob } from "./current-job.ts";
 
@@ -23,6 +24,7 @@ export class Server {
   private readonly port: MessagePort;
   private readonly board: Board;
   private readonly outbox: Outbox;
+  private readonly patience = new Patience();
   private bell: PromiseWithResolvers<void> | undefined = undefined;
   private request: PromiseWithResolvers<Request> | undefined = undefined;
 
@@ -35,8 +37,8 @@ export class Server {
   }
 
   start(): void {
-    this.port.on("message", (message: Request | typeof BELL) => {
-      if (message !== BELL) return this.request?.resolve(message);
+    this.port.on("message", (message) => {
+      if (message !== BELL) return this.request?.resolve(unseal(message)!);
       this.bell?.resolve();
       CurrentJob.running?.noticeCancel();
     });
@@ -47,30 +49,32 @@ export class Server {
 
   private async loop(): Promise<void> {
     const { board, briefing: { id } } = this;
+    const output = [process.stdout, process.stderr];
     let turnedAt = performance.now();
     for (;;) {
-      const now = performance.now();
-      if (now - turnedAt > TURN_EVERY_MS) {
+      if (performance.now() - turnedAt > TURN_EVERY_MS) {
         await new Promise((resolve) => setImmediate(resolve));
         turnedAt = performance.now();
       }
-      const slot = this.claimBy(now + SPIN_MS);
+      const slot = this.claim();
       if (slot === NONE) {
         await this.sleep();
         turnedAt = performance.now();
       } else if (board.begin(slot, id)) {
         const kind = await this.perform(slot);
+        // Node drops the output that a worker still holds when the process ends.
+        for (const stream of output) if (stream.writableLength > 0) await flush(stream);
         if (!board.finish(slot, id)) return;
         this.report(slot, kind);
       } else this.report(slot, STOPPED);
     }
   }
 
-  private claimBy(deadline: number): number {
-    for (;;) {
-      const slot = this.board.claim();
-      if (slot !== NONE || performance.now() > deadline) return slot;
-    }
+  private claim(): number {
+    let slot = this.board.claim();
+    while (slot === NONE && this.patience.lasts()) slot = this.board.claim();
+    if (slot !== NONE) this.patience.reward();
+    return slot;
   }
 
   private async sleep(): Promise<void> {
@@ -88,11 +92,11 @@ export class Server {
       if (request.length === 0) return STOPPED;
       job.name = request[0] as string;
       let value = this.find(job.name)(...request.slice(1));
-      if (isTask(value)) value = run(value, { name: job.name, signal: job.signal });
+      if (isTask(value)) value = job.runTask(value);
       return this.deliver(slot, job.name, isThenable(value) ? await value : value);
     } catch (error) {
       if (job.isStoppedBy(error)) return STOPPED;
-      this.port.postMessage({ threw: packThrown(error) } satisfies Parcel);
+      this.port.postMessage(seal({ threw: packThrown(error) }));
       return PARCEL_SENT;
     } finally {
       CurrentJob.running = undefined;
@@ -124,7 +128,7 @@ export class Server {
     const transfers = takeTransfers(values);
     if (transfers === undefined && this.board.write(slot, values)) return VALUE_IN_SLOT;
     try {
-      this.port.postMessage({ returned: value } satisfies Parcel, transfers ?? []);
+      this.port.postMessage(seal({ returned: value }), transfers ?? []);
     } catch (cause) {
       throw new UsageError(
         `The result of "${name}" cannot leave its worker: ${messageOf(cause)} ` +
@@ -139,6 +143,10 @@ export class Server {
     this.outbox.push(slot, kind);
     if (this.board.takeListener()) this.port.postMessage(BELL);
   }
+}
+
+function flush(stream: NodeJS.WriteStream): Promise<unknown> {
+  return new Promise((resolve) => stream.write("", resolve));
 }
 
 /** Arrays and the like are iterable too, but can neither be thrown into nor awaited. */

@@ -3,8 +3,9 @@ import { Codec } from "./codec.ts";
 /** What `claim` and the like give when there is nothing. */
 export const NONE = -1;
 
-const MIN_SLOTS = 128;
-const SLOT_WORDS = 1024;
+const MIN_SLOTS = 64;
+/** Room for 64 KiB of bytes and a little more. Memory that no job has used costs nothing. */
+const SLOT_WORDS = 65 * 256;
 
 // The first slot-sized block holds the counters, a cache line apart so that threads do not fight.
 const POSTED = 0, CLAIMED = 32, HOST_LISTENS = 64;

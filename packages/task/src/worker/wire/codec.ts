@@ -2,12 +2,24 @@
 // this file declines goes by message instead, so it takes only what it can copy as a clone would.
 
 const UNDEFINED = 0, NULL = 1, FALSE = 2, TRUE = 3, INTEGER = 4, FLOAT = 5;
-const STRING = 6, BYTES = 7, ARRAY = 8, OBJECT = 9;
+const STRING = 6, TYPED = 7, ARRAY = 8, OBJECT = 9;
 
-/** Looking for repeats among more objects than this would cost more than a message. */
-const MAX_OBJECTS = 64;
+/** Past these a message is faster. */
+const MAX_OBJECTS = 64, MAX_ITEMS = 256, MAX_STRING = 2048;
 /** Up to this length a loop builds a string faster than one call with a view. */
 const SHORT_STRING = 12;
+
+const TYPED_ARRAYS = [
+  Uint8Array,
+  Int8Array,
+  Uint16Array,
+  Int16Array,
+  Uint32Array,
+  Int32Array,
+  Float32Array,
+  Float64Array,
+];
+const TYPED_PROTOTYPES: unknown[] = TYPED_ARRAYS.map(({ prototype }) => prototype);
 
 /** Writes values to shared memory and reads them back. Positions count cells of 8 bytes. */
 export class Codec {
@@ -69,26 +81,36 @@ export class Codec {
 
   private putString(text: string, at: number, end: number): number {
     const next = at + 1 + Math.ceil(text.length / 4);
-    if (next > end) return end + 1;
+    if (next > end || text.length > MAX_STRING) return end + 1;
     const first = this.putTag(STRING, text.length, at) * 4;
     for (let i = 0; i < text.length; i++) this.units[first + i] = text.charCodeAt(i);
     return next;
   }
 
   private putObject(value: object, at: number, end: number, seen: object[]): number {
-    // A clone keeps two references to one object as that.
-    if (seen.includes(value) || seen.push(value) > MAX_OBJECTS) return end + 1;
+    if (!isFirstSight(value, seen)) return end + 1;
     const prototype = Object.getPrototypeOf(value);
     if (prototype === Object.prototype) return this.putFields(value, at, end, seen);
-    if (prototype === Uint8Array.prototype) return this.putBytes(value as Uint8Array, at, end);
-    const isList = Array.isArray(value) && value.length < end - at && isDense(value);
-    return isList ? this.putItems(value, at, end, seen) : end + 1;
+    if (Array.isArray(value)) {
+      const isPlain = value.length <= MAX_ITEMS && isDense(value);
+      return isPlain ? this.putItems(value, at, end, seen) : end + 1;
+    }
+    const type = TYPED_PROTOTYPES.indexOf(prototype);
+    return type < 0 ? end + 1 : this.putTyped(value as Uint8Array, type, at, end, seen);
   }
 
-  private putBytes(bytes: Uint8Array, at: number, end: number): number {
-    const next = at + 1 + Math.ceil(bytes.length / 8);
-    if (next > end || !ownsPlainBuffer(bytes)) return end + 1;
-    this.bytes.set(bytes, this.putTag(BYTES, bytes.length, at) * 8);
+  private putTyped(
+    view: Uint8Array,
+    type: number,
+    at: number,
+    end: number,
+    seen: object[],
+  ): number {
+    const { buffer, byteLength } = view;
+    const next = at + 1 + Math.ceil(byteLength / 8);
+    const isWhole = buffer instanceof ArrayBuffer && buffer.byteLength === byteLength;
+    if (next > end || !isWhole || buffer.resizable || !isFirstSight(buffer, seen)) return end + 1;
+    this.bytes.set(new Uint8Array(buffer), this.putTag(TYPED, byteLength << 3 | type, at) * 8);
     return next;
   }
 
@@ -101,6 +123,7 @@ export class Codec {
 
   private putFields(fields: object, at: number, end: number, seen: object[]): number {
     const keys = Object.keys(fields);
+    if (keys.length > MAX_ITEMS) return end + 1;
     at = this.putTag(OBJECT, keys.length, at);
     for (const key of keys) {
       if (key === "__proto__" || at > end) return end + 1;
@@ -119,9 +142,8 @@ export class Codec {
         return this.floats[this.cursor++];
       case STRING:
         return this.takeString(detail);
-      case BYTES:
-        this.cursor += Math.ceil(detail / 8);
-        return this.bytes.slice((at + 1) * 8, (at + 1) * 8 + detail);
+      case TYPED:
+        return this.takeTyped(detail & 7, detail >> 3);
       case ARRAY: {
         const items: unknown[] = [];
         for (let i = 0; i < detail; i++) items.push(this.take());
@@ -135,6 +157,13 @@ export class Codec {
       default:
         return CONSTANTS[this.integers[at * 2]];
     }
+  }
+
+  private takeTyped(type: number, byteLength: number): unknown {
+    const first = this.cursor * 8;
+    this.cursor += Math.ceil(byteLength / 8);
+    const bytes = this.bytes.slice(first, first + byteLength);
+    return type === 0 ? bytes : new TYPED_ARRAYS[type](bytes.buffer);
   }
 
   private takeString(length: number): string {
@@ -158,6 +187,7 @@ function isDense(array: unknown[]): boolean {
   return keys.length === array.length && Number(keys.at(-1) ?? -1) === array.length - 1;
 }
 
-function ownsPlainBuffer({ buffer, length }: Uint8Array): boolean {
-  return buffer instanceof ArrayBuffer && buffer.byteLength === length && !buffer.resizable;
+/** A clone keeps two references to one object as that, which this codec cannot. */
+function isFirstSight(value: object, seen: object[]): boolean {
+  return !seen.includes(value) && seen.push(value) <= MAX_OBJECTS;
 }

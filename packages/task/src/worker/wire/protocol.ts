@@ -21,7 +21,14 @@ export type Request = readonly unknown[];
 export type Parcel = { readonly returned: unknown } | { readonly threw: Thrown };
 
 /**
- * How long either side keeps looking at the shared memory before it sleeps. It is about what a
- * sleep and a wake by message cost, so looking in vain at most doubles that.
+ * Wraps a request or a parcel for `postMessage`. Deno searches each message for ports, element by
+ * element, which takes milliseconds for a large typed array; it does not look inside a set.
  */
-export const SPIN_MS = 0.05;
+export function seal<T extends Request | Parcel>(contents: T): Set<T> {
+  return new Set([contents]);
+}
+
+/** Gives what `seal` wrapped, or `undefined` for any other message. */
+export function unseal<T extends Request | Parcel>(message: unknown): T | undefined {
+  return message instanceof Set ? message.values().next().value : undefined;
+}
