@@ -33,5 +33,6 @@ const failed = (chosen.length > 0 ? chosen : Object.keys(COMMANDS)).filter((runt
   return spawnSync(runtime, [...COMMANDS[runtime], ...files], { stdio: "inherit" }).status !== 0;
 });
 
+if (paths.length === 0) console.log("\nSkipped: real kernel drivers. See `npm run test:kernel`.");
 console.log(failed.length === 0 ? "\nAll runtimes passed." : `\nFailed on ${failed.join(", ")}.`);
 process.exitCode = failed.length === 0 ? 0 : 1;

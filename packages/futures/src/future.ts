@@ -119,7 +119,7 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
 
   /** Drops the future and throws at the wait. Only `yield*` should call it. */
   throw(error: unknown): IteratorResult<typeof PENDING, T> {
-    if (error === PROBE) return { done: false, value: this as never };
+    if (error === PROBE) return { value: this as never, done: false };
     this.drop();
     throw error;
   }

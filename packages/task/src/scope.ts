@@ -4,9 +4,11 @@ import type { TaskHandle } from "./handle.ts";
 import { type Cleanup, disposal } from "./runtime/cleanup.ts";
 import { type TaskSettings, withSettings } from "./runtime/environment.ts";
 import { BACKGROUND, DRAIN, type Role, runningFiber, SPAWNED } from "./runtime/fiber.ts";
-import { OwnedGroup } from "./runtime/owned-group.ts";
-import { ScopeGroup } from "./runtime/scope-group.ts";
+import type { Group } from "./runtime/group.ts";
+import type { NestedGroup } from "./runtime/nested.ts";
+import { OwnedScope } from "./runtime/owned-scope.ts";
 import { ScopeJoin } from "./runtime/scope-join.ts";
+import { ScopeSupervisor } from "./runtime/scope-supervisor.ts";
 import { dropWork, type Task, type Work } from "./task.ts";
 
 /** Settings of a scope. Its tasks inherit the executor, the clock and the grace period. */
@@ -31,26 +33,29 @@ export interface SpawnOptions {
  * with its body; `new Scope()` makes one for an object to own, which ends at `join`.
  */
 export class Scope implements AsyncDisposable {
-  private readonly group: ScopeGroup<unknown>;
+  declare private readonly supervisor: ScopeSupervisor<unknown>;
+  declare private readonly group: Group;
 
   /**
    * Makes a scope for an object to own. Without `onError`, a child's failure ends the scope and
    * is thrown by `join`; if nobody is joining, it is an unhandled rejection too.
    */
   constructor(options?: ScopeOptions) {
-    this.group = options instanceof ScopeGroup
+    // A body's scope arrives through the same parameter, so that the public signature stays plain.
+    this.supervisor = options instanceof BodyScope
       ? options
-      : new OwnedGroup(options?.onError, options);
+      : new OwnedScope(options?.onError, options);
+    this.group = this.supervisor.group;
   }
 
   /** Aborts when the children are cancelled, and at the latest when the scope has closed. */
   get signal(): AbortSignal {
-    return this.group.signal;
+    return this.supervisor.signal;
   }
 
   /** How many spawned children have not ended. Background ones are not counted. */
   get remaining(): number {
-    return this.group.remaining;
+    return this.group.awaitedCount;
   }
 
   /** Whether everything in it has ended, cleanup included. */
@@ -109,7 +114,7 @@ export class Scope implements AsyncDisposable {
    * Cancel safety: dropping the future leaves the children running, and it can be joined again.
    */
   join(): Future<void> {
-    return new ScopeJoin(this.group);
+    return new ScopeJoin(this.supervisor);
   }
 
   /** The same as `join`. Given to another scope's `use`, it is cancelled when that one is. */
@@ -123,6 +128,7 @@ export class Scope implements AsyncDisposable {
       dropWork(work);
       throw this.closedError("spawn");
     }
+    this.supervisor.spawning();
     // A child has the settings of its scope, and the task-locals of whoever in the tree spawns it.
     const { env } = group;
     const spawner = runningFiber()?.env ?? env;
@@ -140,10 +146,10 @@ export class Scope implements AsyncDisposable {
 
 type Body<This, T> = (this: This, scope: Scope) => Task<T>;
 
-class BodyScope<T> extends ScopeGroup<T> {
-  private readonly self: unknown;
-  private readonly makeTask: Body<unknown, T>;
-  private readonly options: ScopeOptions | undefined;
+class BodyScope<T> extends ScopeSupervisor<T> {
+  declare private readonly self: unknown;
+  declare private readonly makeTask: Body<unknown, T>;
+  declare private readonly options: ScopeOptions | undefined;
 
   constructor(self: unknown, makeTask: Body<unknown, T>, options: ScopeOptions | undefined) {
     super(options?.onError);
@@ -153,15 +159,14 @@ class BodyScope<T> extends ScopeGroup<T> {
   }
 
   pollJoin(): boolean {
-    return this.remaining === 0;
+    return this.group.awaitedCount === 0;
   }
 
-  protected begin(): void {
-    this.env = withSettings(this.env, this.options);
-    this.runBody(() => this.makeTask.call(this.self, new Scope(this as never)));
+  begin(group: NestedGroup): void {
+    this.group = group;
+    group.env = withSettings(group.env, this.options);
+    group.runBody(() => this.makeTask.call(this.self, new Scope(this as never)));
   }
-
-  protected dropInputs(): void {}
 }
 
 /**

@@ -31,7 +31,15 @@ export type Steps<T = unknown> = Iterator<typeof PENDING, T, unknown>;
 /** Gives the task that `work` stands for, calling it if it is a function. */
 export function toTask<T>(work: Work<T>): Task<T> {
   const task = typeof work === "function" ? work() : work;
-  if (typeof task === "object" && task !== null && Symbol.iterator in task) return task;
+  if (task?.[Symbol.iterator] !== undefined) return task;
+  throw notATask(task);
+}
+
+/** Begins `work`. It looks up the iterator once, where `toTask` and `yield*` would twice. */
+export function toSteps<T>(work: Work<T>): Steps<T> {
+  const task = typeof work === "function" ? work() : work;
+  const iterate = task?.[Symbol.iterator];
+  if (iterate !== undefined) return iterate.call(task);
   throw notATask(task);
 }
 

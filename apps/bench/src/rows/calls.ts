@@ -1,4 +1,13 @@
-import { fromPromise, retry, run, scope, type Task, withTimeout, yieldNow } from "@pendant/task";
+import {
+  fromPromise,
+  retry,
+  run,
+  type Scope,
+  scope,
+  type Task,
+  withTimeout,
+  yieldNow,
+} from "@pendant/task";
 import type { Effect as EffectType } from "effect";
 import type { Operation } from "effection";
 import { settled, withEffect, withEffection } from "../peers.ts";
@@ -104,6 +113,18 @@ function callAndWait(depth: number): Row {
 
 const FLAKY = new Error("The first attempt fails");
 
+function* flaky(attempt: number): Task<number> {
+  yield* yieldNow();
+  if (attempt === 1) throw FLAKY;
+  return 1;
+}
+
+function* deferAndWait(s: Scope): Task<number> {
+  s.defer(() => {});
+  yield* yieldNow();
+  return 1;
+}
+
 export const rows: Row[] = [
   call(50_000),
   ...[1, 8, 64].map(callAndWait),
@@ -134,11 +155,7 @@ export const rows: Row[] = [
       ]),
   }),
   sequence("scope with cleanup", 2000, {
-    task: () =>
-      scope(function* (s) {
-        s.defer(() => {});
-        return yield* one();
-      }),
+    task: () => scope(deferAndWait),
     bare: async () => {
       await using stack = new AsyncDisposableStack();
       stack.defer(() => {});
@@ -158,12 +175,7 @@ export const rows: Row[] = [
       }),
   }),
   sequence("retry after one failure", 500, {
-    task: () =>
-      retry(function* (attempt) {
-        yield* yieldNow();
-        if (attempt === 1) throw FLAKY;
-        return 1;
-      }, { minDelay: 0 }),
+    task: () => retry(flaky, { minDelay: 0 }),
     bare: async () => {
       const tryOnce = async (attempt: number): Promise<number> => {
         await null;

@@ -1,4 +1,14 @@
-import { all, mapConcurrent, never, race, run, scope, type Task, yieldNow } from "@pendant/task";
+import {
+  all,
+  mapConcurrent,
+  never,
+  race,
+  run,
+  type Scope,
+  scope,
+  type Task,
+  yieldNow,
+} from "@pendant/task";
 import type * as Effection from "effection";
 import { settled, withEffect, withEffection } from "../peers.ts";
 import type { Row } from "../row.ts";
@@ -88,6 +98,10 @@ function spawnAndCancel(size: number): Row {
       cleaned++;
     }
   }
+  function* parkAll(s: Scope): Task<void> {
+    for (let i = 0; i < size; i++) s.background(parked());
+    yield* yieldNow();
+  }
   async function parkedAsync(signal: AbortSignal): Promise<void> {
     try {
       await new Promise((_, reject) => signal.addEventListener("abort", reject, { once: true }));
@@ -103,10 +117,7 @@ function spawnAndCancel(size: number): Row {
       "yield*": () => () =>
         run(function* () {
           for (let batch = 0; batch < batches; batch++) {
-            yield* scope(function* (s) {
-              for (let i = 0; i < size; i++) s.background(parked());
-              yield* yieldNow();
-            });
+            yield* scope(parkAll);
           }
           return takeCleaned();
         }),

@@ -16,10 +16,10 @@ export interface Ambient {
 export const ambient: Ambient = { cx: undefined, fuel: 0, onFuture: undefined };
 
 /** What an iterator gives to suspend its task. */
-export const SUSPENDED: IteratorYieldResult<typeof PENDING> = { done: false, value: PENDING };
+export const SUSPENDED: IteratorYieldResult<typeof PENDING> = { value: PENDING, done: false };
 
 // One shared result: `yield*` reads it at once, so a ready future need not allocate one.
-const result: IteratorReturnResult<unknown> = { done: true, value: undefined };
+const result: IteratorReturnResult<unknown> = { value: undefined, done: true };
 
 /** What an iterator gives to finish with `value`. It is valid only until the next call. */
 export function finished<T>(value: T): IteratorReturnResult<T> {

@@ -1,25 +1,26 @@
 import type { Result } from "@pendant/futures";
 import { bundle } from "@pendant/futures/driver";
 import type { Fiber } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
 import type { OutputOf, Task, Work } from "../task.ts";
 import { Collector } from "./collector.ts";
 
 class All extends Collector<unknown[]> {
-  protected override joined(): void {
-    this.value = bundle(
+  override joined(group: Group): void {
+    group.value = bundle(
       this.children.map((child) => child.hasSucceeded ? child.result : undefined),
     );
   }
 }
 
 class AllSettled extends Collector<Result<unknown>[]> {
-  protected override childEnded(child: Fiber): void {
+  override childEnded(group: Group, child: Fiber): void {
     // There is no result to carry an error once the whole has been cancelled.
-    if (this.isStopping) super.childEnded(child);
+    if (group.isStopping) super.childEnded(group, child);
   }
 
-  protected override joined(): void {
-    this.value = bundle(this.children.map((child): Result<unknown> => {
+  override joined(group: Group): void {
+    group.value = bundle(this.children.map((child): Result<unknown> => {
       return child.hasFailed
         ? { ok: false, error: child.result }
         : { ok: true, value: child.result };

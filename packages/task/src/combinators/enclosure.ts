@@ -1,6 +1,6 @@
 import { type Environment, withSettings } from "../runtime/environment.ts";
 import type { Executor } from "../executors/executor.ts";
-import { Nested } from "../runtime/nested.ts";
+import { Nested, type NestedGroup } from "../runtime/nested.ts";
 import { dropWork, type Task, type Work } from "../task.ts";
 
 /** A group of one body, which may have its own name or environment. */
@@ -16,19 +16,19 @@ export class Enclosure<T> extends Nested<T> {
     this.adjust = adjust;
   }
 
-  protected begin(): void {
-    if (this.adjust !== undefined) this.env = this.adjust(this.env);
-    this.runBody(this.work, this.name);
+  begin(group: NestedGroup): void {
+    if (this.adjust !== undefined) group.env = this.adjust(group.env);
+    group.runBody(this.work, this.name);
   }
 
-  protected dropInputs(): void {
+  override dropInputs(): void {
     dropWork(this.work);
   }
 }
 
 class FreshStack<T> extends Enclosure<T> {
-  protected override begin(): void {
-    this.makeBody(this.work).wake();
+  override begin(group: NestedGroup): void {
+    group.makeBody(this.work).wake();
   }
 }
 

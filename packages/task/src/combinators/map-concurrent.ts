@@ -1,6 +1,7 @@
 import { ready, UsageError } from "@pendant/futures";
 import { bundle } from "@pendant/futures/driver";
 import { SPAWNED } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
 import { Nested } from "../runtime/nested.ts";
 import { type Task, toTask } from "../task.ts";
 
@@ -30,48 +31,42 @@ class MapConcurrent<Item, T> extends Nested<T[]> {
     this.transform = fn;
   }
 
-  /** A lane that was cancelled between items has lost nothing. */
-  override get hasValue(): boolean {
-    const { items, results } = this;
+  begin(group: Group): void {
+    this.iterator = this.items[Symbol.iterator]();
+    this.addLane(group);
+    group.seal();
+  }
+
+  override joined(group: Group): void {
+    const { items, results, iterator } = this;
     const hasTakenAll = this.isExhausted ||
       (Array.isArray(items) && items.length === results.length);
-    return hasTakenAll && this.unfinished === 0 && this.errors === undefined;
+    // A lane that was cancelled between items has lost nothing.
+    group.wasCutShort = !hasTakenAll || this.unfinished > 0;
+    group.value = bundle(results);
+    if (!this.isExhausted) group.defer(() => void iterator?.return?.());
   }
 
-  protected begin(): void {
-    this.iterator = this.items[Symbol.iterator]();
-    this.addLane();
-    this.seal();
-  }
-
-  protected override joined(): void {
-    this.value = bundle(this.results);
-    const iterator = this.iterator;
-    if (!this.isExhausted) this.defer(() => void iterator?.return?.());
-  }
-
-  protected dropInputs(): void {}
-
-  private addLane(): void {
+  private addLane(group: Group): void {
     this.spareLanes--;
-    this.spawn(this.lane(), SPAWNED);
+    group.spawn(this.lane(group), SPAWNED);
   }
 
-  private *lane(): Task<void> {
+  private *lane(group: Group): Task<void> {
     const { results, transform } = this;
-    for (let isFirst = true; !this.isExhausted && !this.isStopping; isFirst = false) {
+    for (let isFirst = true; !this.isExhausted && !group.isStopping; isFirst = false) {
       const next = this.iterator!.next();
       if (next.done) {
         this.isExhausted = true;
         return;
       }
-      if (isFirst && this.spareLanes > 0) this.addLane();
+      if (isFirst && this.spareLanes > 0) this.addLane(group);
       const index = results.push(undefined) - 1;
       this.unfinished++;
       results[index] = yield* toTask(transform(next.value, index));
       this.unfinished--;
       // Items that never wait must still leave room for other tasks.
-      if (index % 16 === 15 && !this.isStopping) yield* ready();
+      if (index % 16 === 15 && !group.isStopping) yield* ready();
     }
   }
 }

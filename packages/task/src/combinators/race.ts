@@ -2,43 +2,41 @@ import { PENDING, UsageError } from "@pendant/futures";
 import { disposablesIn } from "@pendant/futures/driver";
 import { disposal } from "../runtime/cleanup.ts";
 import type { Fiber } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
 import type { OutputOf, Task, Work } from "../task.ts";
 import { Collector } from "./collector.ts";
 
 class Race<T> extends Collector<T> {
-  /** The losers are meant to be cut short, so only an error can take a win away. */
-  override get hasValue(): boolean {
-    return this.value !== PENDING && this.errors === undefined;
-  }
-
-  protected override childEnded(child: Fiber): void {
-    if (!child.hasSucceeded) return super.childEnded(child);
-    if (this.value === PENDING) {
-      this.value = child.result;
-      this.cancelChildren();
-    } else if (child.result !== this.value) {
-      for (const resource of disposablesIn(child.result)) this.defer(disposal(resource));
+  override childEnded(group: Group, child: Fiber): void {
+    if (!child.hasSucceeded) return super.childEnded(group, child);
+    if (group.value === PENDING) {
+      group.value = child.result;
+      group.cancelChildren();
+    } else if (child.result !== group.value) {
+      for (const resource of disposablesIn(child.result)) group.defer(disposal(resource));
     }
   }
 
-  protected override joined(): void {
-    if (this.children.length > 0 || this.errors !== undefined) return;
-    this.errors = [new UsageError("race and any need at least one task.")];
+  override joined(group: Group): void {
+    // The losers are meant to be cut short, so only an error can take a win away.
+    group.wasCutShort = false;
+    if (this.children.length > 0 || group.errors !== undefined) return;
+    group.errors = [new UsageError("race and any need at least one task.")];
   }
 }
 
 class Any<T> extends Race<T> {
   private readonly failures: unknown[] = [];
 
-  protected override childEnded(child: Fiber): void {
+  override childEnded(group: Group, child: Fiber): void {
     if (child.hasFailed && !child.isCancelRequested) this.failures.push(child.result);
-    else super.childEnded(child);
+    else super.childEnded(group, child);
   }
 
-  protected override joined(): void {
+  override joined(group: Group): void {
     const { failures, children } = this;
-    if (failures.length === 0 || failures.length < children.length) return super.joined();
-    (this.errors ??= []).push(new AggregateError(failures, `All ${failures.length} tasks failed`));
+    if (failures.length === 0 || failures.length < children.length) return super.joined(group);
+    (group.errors ??= []).push(new AggregateError(failures, `All ${failures.length} tasks failed`));
   }
 }
 

@@ -1,6 +1,8 @@
 import { GraceError } from "../errors.ts";
 import type { Fiber } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
 import { overdue } from "../runtime/inspect.ts";
+import type { NestedGroup } from "../runtime/nested.ts";
 import type { Task, Work } from "../task.ts";
 import { Enclosure } from "./enclosure.ts";
 
@@ -9,14 +11,14 @@ const firstDefiance = new WeakMap<Fiber, number>();
 
 class Shield<T> extends Enclosure<T> {
   // It may be cleanup in a `finally`, which must run.
-  protected override defiesCancel(): boolean {
+  override defiesCancel(): boolean {
     return true;
   }
 
-  protected override begin(): void {
-    const parent = this.parent!;
+  override begin(group: NestedGroup): void {
+    const parent = group.parent!;
     if (parent.isCancelPending) {
-      const { clock, grace } = this.env;
+      const { clock, grace } = group.env;
       const since = firstDefiance.get(parent) ?? clock.now();
       firstDefiance.set(parent, since);
       if (clock.now() - since > grace) {
@@ -24,14 +26,18 @@ class Shield<T> extends Enclosure<T> {
         const wait = "one shield after another, with no yieldNow() between them";
         throw new GraceError(parent.name, "running", [wait], grace);
       }
-      this.stopRequested();
+      this.stopRequested(group);
     }
-    super.begin();
+    super.begin(group);
   }
 
-  protected override stopRequested(): void {
-    if (this.isClosed) return;
-    this.startGrace(() => this.fail(overdue(this.body!, "shielded")));
+  override graceEnded(group: Group): void {
+    group.force();
+  }
+
+  override stopRequested(group: Group): void {
+    if (group.isClosed) return;
+    group.startGrace(() => group.fail(overdue(group.body!, "shielded")));
   }
 }
 

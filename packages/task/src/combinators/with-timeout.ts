@@ -9,6 +9,7 @@ import {
 import { checkDelay } from "@pendant/futures/driver";
 import { combine } from "../runtime/failures.ts";
 import type { Fiber } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
 import { fibersUnder } from "../runtime/inspect.ts";
 import type { Task, Work } from "../task.ts";
 import { Enclosure } from "./enclosure.ts";
@@ -30,24 +31,23 @@ class TimeLimit<T> extends Enclosure<T> {
     this.hasExpired = false;
   }
 
-  protected override waiting(parent: Fiber): void {
+  override waiting(group: Group, parent: Fiber): void {
     this.timer ??= Timer.after(this.clock ?? parent.clock, this.ms);
-    if (this.isStopping || !this.timer.expired(parent, "a timeout")) return;
+    if (group.isStopping || !this.timer.expired(parent, "a timeout")) return;
     // A task that has been woken may hold a finished result, which must win.
-    for (const fiber of fibersUnder(this)) {
+    for (const fiber of fibersUnder(group)) {
       if (fiber.isQueued && fiber.env.queue === parent.env.queue) fiber.run(LAST_STEP_FUEL);
     }
-    this.hasExpired = !this.isClosed;
-    this.requestStop();
+    this.hasExpired = !group.isClosed;
+    group.requestStop();
   }
 
-  protected override closed(): void {
+  override closed(): void {
     this.timer?.cancel();
-    super.closed();
   }
 
-  protected override failure(): unknown {
-    const errors = this.errors ?? [];
+  override failure(group: Group): unknown {
+    const errors = group.errors ?? [];
     const isOwnTimeout = this.hasExpired && !(errors[0] instanceof TimeoutError);
     return combine(isOwnTimeout ? [new TimeoutError(this.ms), ...errors] : errors);
   }

@@ -8,12 +8,15 @@ export type Cleanup = () => unknown;
 /** The work of running one entry. */
 export function cleanupWork(cleanup: Cleanup): Work<unknown> {
   return () => {
-    const result = Object(cleanup());
+    const result = cleanup() as Partial<Task<unknown> & PromiseLike<unknown>> | undefined;
+    if (typeof result !== "object" || result === null) return ready();
     // Arrays, sets and the like are iterable too, but only a task can be thrown into.
     const isTask = Symbol.iterator in result && ("throw" in result || "join" in result) &&
       !("length" in result);
     if (isTask) return result as Task<unknown>;
-    return typeof result.then === "function" ? fromPromise(result) : ready();
+    return typeof result.then === "function"
+      ? fromPromise(result as PromiseLike<unknown>)
+      : ready();
   };
 }
 

@@ -9,7 +9,7 @@ import {
 import { ambient, currentContext, finished, type Runnable } from "@pendant/futures/driver";
 import { CancelledError } from "../errors.ts";
 import type { TaskHandle } from "../handle.ts";
-import { dropWork, type Steps, toTask, type Work } from "../task.ts";
+import { dropWork, type Steps, toSteps, type Work } from "../task.ts";
 import type { Environment } from "./environment.ts";
 import { combine } from "./failures.ts";
 import type { Group } from "./group.ts";
@@ -219,7 +219,7 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
   private resume(): number {
     if ((this.flags & STARTED) === 0) {
       this.flags |= STARTED;
-      this.slot = toTask(this.slot as Work<T>)[Symbol.iterator]();
+      this.slot = toSteps(this.slot as Work<T>);
     }
     const steps = this.slot as Steps;
     const result = this.vet(steps, steps.next());

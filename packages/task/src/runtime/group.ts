@@ -6,6 +6,7 @@ import { type Cleanup, cleanupWork, disposal } from "./cleanup.ts";
 import type { Environment } from "./environment.ts";
 import { BACKGROUND, BODY, CLEANUP, DRAIN, Fiber, type Role } from "./fiber.ts";
 import { overdue } from "./inspect.ts";
+import type { Supervisor } from "./supervisor.ts";
 
 /** The body, or the owner, may still add children. */
 const OPEN = 0;
@@ -22,9 +23,10 @@ const stopQueue: Group[] = [];
 
 /**
  * The one scope: a body, its children and its cleanup entries, and the order in which they end.
- * `scope`, `run` and every task combinator are subclasses.
+ * `scope`, `run` and every task combinator are one of these, each with its own supervisor.
  */
-export abstract class Group {
+export class Group {
+  declare readonly supervisor: Supervisor;
   declare env: Environment;
   /** The fiber that waits for this group, if it is not a root. */
   declare parent: Fiber | undefined;
@@ -37,18 +39,20 @@ export abstract class Group {
   declare errors: unknown[] | undefined;
   /** Whether it is ending early, by a failure or a cancel. */
   declare isStopping: boolean;
-  declare protected areChildrenCancelled: boolean;
+  declare areChildrenCancelled: boolean;
+  /** Whether some of its work was cancelled, so that its value would claim too much. */
+  declare wasCutShort: boolean;
   /** Children that are not in the background. */
-  declare protected awaitedCount: number;
+  declare awaitedCount: number;
   /** Children that a stop cancels at once. */
   declare private cancellableCount: number;
   declare private phase: number;
-  declare private wasCutShort: boolean;
   declare private cleanups: Cleanup[] | undefined;
   declare private alarm: Alarm | undefined;
 
   /** A group that is not a root gets its environment when it is entered. */
-  constructor(env?: Environment) {
+  constructor(supervisor: Supervisor, env?: Environment) {
+    this.supervisor = supervisor;
     this.env = env!;
     this.parent = undefined;
     this.body = undefined;
@@ -82,17 +86,6 @@ export abstract class Group {
     return this.value !== PENDING && this.errors === undefined && !this.wasCutShort;
   }
 
-  /** Called once, when everything has ended. */
-  protected abstract closed(): void;
-
-  /** Called with each child that has ended, before the group moves on. */
-  protected childEnded(child: Fiber): void {
-    if (child.hasFailed) this.fail(child.result);
-  }
-
-  /** Called once, when the body and every child have ended. */
-  protected joined(): void {}
-
   /** Starts a child. After the children have been cancelled, it starts cancelled. */
   spawn<T>(work: Work<T>, role: Role, name?: string, env: Environment = this.env): Fiber<T> {
     const child = new Fiber(work, this, env, role, name);
@@ -118,13 +111,14 @@ export abstract class Group {
     for (let child = this.newest; child !== undefined; child = child.olderSibling) {
       this.cancelChild(child);
     }
+    this.supervisor.childrenCancelled();
   }
 
   /** Asks the group to end early. By the time the outermost call returns, its whole tree knows. */
   requestStop(): void {
     if (stopQueue.push(this) > 1) return;
     try {
-      for (let i = 0; i < stopQueue.length; i++) stopQueue[i].stopRequested();
+      for (const group of stopQueue) group.supervisor.stopRequested(group);
     } finally {
       stopQueue.length = 0;
     }
@@ -163,27 +157,23 @@ export abstract class Group {
     member.olderSibling = member.newerSibling = undefined;
     this.count(role, -1);
     if (role !== BACKGROUND && member.wasCutShort) this.wasCutShort = true;
-    this.childEnded(member);
+    this.supervisor.childEnded(this, member);
     this.advance();
   }
 
-  protected stopRequested(): void {
-    this.force();
-  }
-
   /** Makes the body. The caller runs it or wakes it. */
-  protected makeBody(work: Work<unknown>, name?: string): Fiber {
+  makeBody(work: Work<unknown>, name?: string): Fiber {
     return this.body = new Fiber(work, this, this.env, BODY, name);
   }
 
   /** Lets the group close once its body and children have ended. */
-  protected seal(): void {
+  seal(): void {
     if (this.phase === OPEN) this.phase = JOINING;
     this.advance();
   }
 
   /** Calls `expired` after one grace period, unless one is running already. */
-  protected startGrace(expired: () => void): void {
+  startGrace(expired: () => void): void {
     this.alarm ??= new Alarm(this.env.clock, this.env.grace, () => {
       this.alarm = undefined;
       expired();
@@ -207,13 +197,15 @@ export abstract class Group {
     if (this.phase !== CLEANING) {
       this.phase = CLEANING;
       this.stopAlarm();
-      this.joined();
+      this.supervisor.joined(this);
     }
     if (this.value !== PENDING && !this.hasValue) this.abandonValue();
     const cleanup = this.cleanups?.pop();
     if (cleanup === undefined) {
       this.phase = CLOSED;
-      return this.closed();
+      // A running parent is polling this group, and is about to look.
+      if (this.parent?.isRunning === false) this.parent.wake();
+      return this.supervisor.closed(this);
     }
     this.body = new Fiber(cleanupWork(cleanup), this, this.env, CLEANUP, cleanup.name);
     this.body.wake();

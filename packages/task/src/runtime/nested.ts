@@ -4,83 +4,90 @@ import type { Steps, Task, Work } from "../task.ts";
 import { combine } from "./failures.ts";
 import { currentFiber, type Fiber } from "./fiber.ts";
 import { Group } from "./group.ts";
+import { Supervisor } from "./supervisor.ts";
 
 /** Deeper bodies start from the queue, so that nested scopes cannot overflow the native stack. */
 const MAX_INLINE_DEPTH = 32;
 let inlineDepth = 0;
 
-/** A group that a task enters with `yield*`. On a cancel it is asked to stop, and waited for. */
-export abstract class Nested<T> extends Group implements Task<T> {
-  /** Starts the body or the children. `env` is the parent's by then, and may be replaced. */
-  protected abstract begin(): void;
+/** A task that is a group of its own. On a cancel it is asked to stop, and waited for. */
+export abstract class Nested<T> extends Supervisor implements Task<T> {
+  declare private isUsed: boolean;
+
+  constructor() {
+    super();
+    this.isUsed = false;
+  }
+
+  /** Starts the body or the children. `group.env` is the parent's, and may be replaced. */
+  abstract begin(group: NestedGroup): void;
 
   /** Lets go of inputs that will never start. */
-  protected abstract dropInputs(): void;
+  dropInputs(): void {}
 
   /** Whether to enter the group although a cancel is waiting to land. */
-  protected defiesCancel(_parent: Fiber): boolean {
+  defiesCancel(): boolean {
     return false;
   }
 
   /** Called whenever the parent polls and the group has not closed. */
-  protected waiting(_parent: Fiber): void {}
+  waiting(_group: Group, _parent: Fiber): void {}
 
   /** What to throw when the group has closed without a value. */
-  protected failure(): unknown {
-    return combine(this.errors!);
+  failure(group: Group): unknown {
+    return combine(group.errors!);
   }
 
   [Symbol.iterator](): Steps<T> {
-    if (this.parent === undefined) return this;
-    throw new UsageError("This task has already run. Call the function that made it again.");
-  }
-
-  // Entering spends no fuel: a pre-emption here could let a cancel in just ahead of a shield.
-  next(): IteratorResult<typeof PENDING, T> {
-    let parent = this.parent;
-    if (parent === undefined) {
-      parent = currentFiber();
-      if (parent.isCancelPending && !this.defiesCancel(parent)) {
-        parent.wake();
-        return SUSPENDED;
-      }
-      this.enter(parent);
+    if (this.isUsed) {
+      throw new UsageError("This task has already run. Call the function that made it again.");
     }
-    if (!this.isClosed) this.waiting(parent);
-    if (!this.isClosed) return SUSPENDED;
-    if (parent.isCancelPending) {
-      if (!this.hasValue) {
-        parent.wake();
-        return SUSPENDED;
-      }
-      ambient.fuel = 0;
-    }
-    parent.nested = undefined;
-    if (this.hasValue) return finished(this.value as T);
-    throw this.failure();
-  }
-
-  return(value: T): IteratorResult<typeof PENDING, T> {
-    if (this.parent === undefined) this.dropInputs();
-    return finished(value);
-  }
-
-  throw(error: unknown): IteratorResult<typeof PENDING, T> {
-    if (error === PROBE) return { done: false, value: this as never };
-    throw error;
+    this.isUsed = true;
+    return new NestedGroup(this) as Steps as Steps<T>;
   }
 
   then(): never {
     throw new UsageError("A task cannot be awaited. Use `yield*` in a task, or `await run(task)`.");
   }
+}
 
-  protected closed(): void {
-    // A running parent is inside `next`, and is about to look.
-    if (!this.parent!.isRunning) this.parent!.wake();
+/** The group of a `Nested` task, and the iterator through which its parent waits for it. */
+export class NestedGroup extends Group implements Steps {
+  declare readonly supervisor: Nested<unknown>;
+
+  // Entering spends no fuel: a pre-emption here could let a cancel in just ahead of a shield.
+  next(): IteratorResult<typeof PENDING> {
+    let parent = this.parent;
+    if (parent === undefined) {
+      parent = currentFiber();
+      if (parent.isCancelPending && !this.supervisor.defiesCancel()) return landCancel(parent);
+      this.enter(parent);
+    }
+    if (!this.isClosed) {
+      this.supervisor.waiting(this, parent);
+      if (!this.isClosed) return SUSPENDED;
+    }
+    if (parent.isCancelPending) {
+      if (!this.hasValue) return landCancel(parent);
+      ambient.fuel = 0;
+    }
+    parent.nested = undefined;
+    if (this.hasValue) return finished(this.value);
+    throw this.supervisor.failure(this);
+  }
+
+  return(value: unknown): IteratorResult<typeof PENDING> {
+    if (this.parent === undefined) this.supervisor.dropInputs();
+    return finished(value);
+  }
+
+  throw(error: unknown): IteratorResult<typeof PENDING> {
+    if (error === PROBE) return { value: this as never, done: false };
+    throw error;
   }
 
   /** Starts the body within the parent's step, and on its fuel, where that is possible. */
-  protected runBody(work: Work<unknown>, name?: string): void {
+  runBody(work: Work<unknown>, name?: string): void {
     const body = this.makeBody(work, name);
     if (inlineDepth === MAX_INLINE_DEPTH || this.env.queue !== this.parent!.env.queue) {
       return body.wake();
@@ -98,9 +105,14 @@ export abstract class Nested<T> extends Group implements Task<T> {
     this.env = parent.env;
     parent.nested = this;
     try {
-      this.begin();
+      this.supervisor.begin(this);
     } catch (error) {
       this.fail(error);
     }
   }
+}
+
+function landCancel(fiber: Fiber): typeof SUSPENDED {
+  fiber.wake();
+  return SUSPENDED;
 }

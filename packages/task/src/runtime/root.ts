@@ -6,6 +6,7 @@ import { combine } from "./failures.ts";
 import type { Fiber } from "./fiber.ts";
 import { Group } from "./group.ts";
 import { liveRoots } from "./inspect.ts";
+import { Supervisor } from "./supervisor.ts";
 
 /** Settings of a new task tree. */
 export interface RunOptions extends TaskSettings {
@@ -14,6 +15,14 @@ export interface RunOptions extends TaskSettings {
   /** Cancels the task when it aborts. */
   readonly signal?: AbortSignal;
 }
+
+class RootSupervisor extends Supervisor {
+  override closed(root: Group): void {
+    (root as Root<unknown>).report();
+  }
+}
+
+const supervisor = new RootSupervisor();
 
 /** The top of a task tree. */
 export class Root<T> extends Group {
@@ -26,7 +35,7 @@ export class Root<T> extends Group {
     options: RunOptions | undefined,
     settle: (outcome: Result<T>, wasCancelled: boolean) => void,
   ) {
-    super(withSettings(newTree(), options));
+    super(supervisor, withSettings(newTree(), options));
     this.signal = options?.signal;
     this.settle = settle;
     this.fiber = this.makeBody(work, options?.name);
@@ -41,7 +50,8 @@ export class Root<T> extends Group {
     this.requestStop();
   }
 
-  protected closed(): void {
+  /** Gives the outcome of the closed tree to whoever started it. */
+  report(): void {
     liveRoots.delete(this);
     this.signal?.removeEventListener("abort", this);
     if (this.hasValue) return this.settle({ ok: true, value: this.value as T }, false);

@@ -1,21 +1,21 @@
 import { type Context, Future, FutureCore, PENDING, type Poll } from "@pendant/futures";
 import { Fiber } from "./fiber.ts";
-import type { ScopeGroup } from "./scope-group.ts";
+import type { ScopeSupervisor } from "./scope-supervisor.ts";
 
 /** The future of `Scope.join`. */
 export class ScopeJoin extends Future<void> {
-  private readonly group: ScopeGroup<unknown>;
+  private readonly supervisor: ScopeSupervisor<unknown>;
   private readonly core = new FutureCore(undefined);
 
-  constructor(group: ScopeGroup<unknown>) {
+  constructor(supervisor: ScopeSupervisor<unknown>) {
     super();
-    this.group = group;
+    this.supervisor = supervisor;
   }
 
   protected poll(cx: Context): Poll<void> {
     this.core.reset();
-    if (this.group.pollJoin(cx instanceof Fiber ? cx : undefined)) return;
-    this.group.joiners.push(this.core);
+    if (this.supervisor.pollJoin(cx instanceof Fiber ? cx : undefined)) return;
+    this.supervisor.joiners.push(this.core);
     this.core.store(cx, "the children of a scope");
     return PENDING;
   }

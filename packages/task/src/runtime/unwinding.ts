@@ -61,7 +61,8 @@ export class Unwinding {
     this.isStuck = true;
     // The callers of the stuck generator get a grace period of their own.
     this.alarm = undefined;
-    this.fiber.nested?.force();
+    const nested = this.fiber.nested;
+    nested?.supervisor.graceEnded(nested);
     this.fiber.wake();
   }
 

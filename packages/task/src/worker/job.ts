@@ -1,6 +1,7 @@
 import { type PENDING, UsageError } from "@pendant/futures";
 import { GraceError } from "../errors.ts";
 import type { Fiber } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
 import { Nested } from "../runtime/nested.ts";
 import type { Steps } from "../task.ts";
 import type { Call, Outcome } from "./host/call.ts";
@@ -26,7 +27,7 @@ export class LazyJob<T> implements WorkerJob<T> {
   }
 
   [Symbol.iterator](): Steps<T> {
-    return new JobTask<T>(this.intake, this);
+    return new JobTask<T>(this.intake, this)[Symbol.iterator]();
   }
 
   then<A = T, B = never>(
@@ -73,32 +74,30 @@ class JobTask<T> extends Nested<T> {
     this.hasEnded = false;
   }
 
-  override force(): void {
+  override stopRequested(group: Group): void {
     const { call } = this;
-    if (call === undefined || this.hasEnded) return super.force();
+    if (call === undefined || this.hasEnded) return group.force();
     this.intake.cancel(call);
     if (this.hasEnded) return;
-    this.startGrace(() => {
-      const error = new GraceError(call.name, "running in its worker", [], this.env.grace);
+    group.startGrace(() => {
+      const error = new GraceError(call.name, "running in its worker", [], group.env.grace);
       this.intake.dispatcher.giveUp(call, { ok: false, error });
     });
   }
 
-  protected begin(): void {
-    this.call = this.job.start((outcome) => this.end(outcome));
+  begin(group: Group): void {
+    this.call = this.job.start((outcome) => this.end(group, outcome));
   }
 
-  protected dropInputs(): void {}
-
-  protected override waiting(parent: Fiber): void {
+  override waiting(_group: Group, parent: Fiber): void {
     this.call!.store(parent, "a worker");
   }
 
-  private end(outcome: Outcome): void {
+  private end(group: Group, outcome: Outcome): void {
     this.hasEnded = true;
     this.call?.clear();
-    if (outcome?.ok === false) return this.fail(outcome.error);
-    if (outcome !== undefined) this.value = outcome.value;
-    this.seal();
+    if (outcome?.ok === false) return group.fail(outcome.error);
+    if (outcome !== undefined) group.value = outcome.value;
+    group.seal();
   }
 }

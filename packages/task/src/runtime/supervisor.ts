@@ -1,0 +1,32 @@
+import type { Fiber } from "./fiber.ts";
+import type { Group } from "./group.ts";
+
+/**
+ * What makes one kind of group differ from another. These are hooks, not subclasses of `Group`,
+ * because engines slow down on code that meets objects of many classes.
+ */
+export abstract class Supervisor {
+  /** Called with each child that has ended, before the group moves on. */
+  childEnded(group: Group, child: Fiber): void {
+    if (child.hasFailed) group.fail(child.result);
+  }
+
+  /** Called when the children have been cancelled. */
+  childrenCancelled(): void {}
+
+  /** Called when the group is asked to end early. */
+  stopRequested(group: Group): void {
+    group.force();
+  }
+
+  /** Called when the group's parent has used up its own grace period waiting for it. */
+  graceEnded(group: Group): void {
+    group.requestStop();
+  }
+
+  /** Called once, when the body and every child have ended. */
+  joined(_group: Group): void {}
+
+  /** Called once, when the cleanup entries have ended too. */
+  closed(_group: Group): void {}
+}
