@@ -4,11 +4,25 @@
  * out or cancelled has had no effect.
  * @module
  */
+export { type Broadcast, broadcast, type Delivery } from "./channel/broadcast.ts";
 export { type Channel, channel } from "./channel/channel.ts";
 export type { ChannelFuture } from "./channel/end.ts";
+export {
+  type Oneshot,
+  oneshot,
+  type OneshotReceiver,
+  type OneshotSender,
+} from "./channel/oneshot.ts";
 export type { Receiver } from "./channel/receiver.ts";
 export type { Reservation } from "./channel/reservation.ts";
 export type { Sender } from "./channel/sender.ts";
 export { CLOSED, EMPTY } from "./channel/signals.ts";
+export { timeoutOrClosed } from "./channel/timeout-or-closed.ts";
+export { type Watch, watch, type Watcher } from "./channel/watch.ts";
 export type { Guard } from "./locks/guard.ts";
+export { Latch } from "./locks/latch.ts";
+export type { Locked, LockedPromise, LockedTask } from "./locks/locked.ts";
 export { Mutex } from "./locks/mutex.ts";
+export { type Permit, Semaphore } from "./locks/semaphore.ts";
+export { SharedMutex, type UpgradableGuard } from "./locks/shared-mutex.ts";
+export { type ReadGuard, Synchronized, type WriteGuard } from "./locks/synchronized.ts";

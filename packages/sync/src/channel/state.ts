@@ -20,9 +20,11 @@ export class ChannelState<T> {
   declare sendError: unknown;
   /** What receivers throw after the last item, if a sender closed with an error. */
   declare receiveError: unknown;
+  declare private readonly onClose: (() => void) | undefined;
 
-  constructor(capacity: number) {
+  constructor(capacity: number, onClose?: () => void) {
     this.capacity = capacity;
+    this.onClose = onClose;
     this.buffer = new Ring();
     this.room = new Permits(capacity);
     this.stock = new Permits(0);
@@ -53,19 +55,21 @@ export class ChannelState<T> {
   }
 
   senderClosed(error: unknown): void {
-    this.receiveError ??= error;
+    if (this.receiveError === undefined) this.receiveError = error;
     if (--this.senders === 0 || error !== undefined) this.close();
   }
 
   receiverClosed(error: unknown): void {
-    this.sendError ??= error;
+    if (this.sendError === undefined) this.sendError = error;
     if (--this.receivers === 0 || error !== undefined) this.close();
-    if (this.receivers === 0) { while (this.buffer.size > 0) discard(this.buffer.shift()); }
+    if (this.receivers > 0) return;
+    while (this.buffer.size > 0) discard(this.buffer.shift());
   }
 
   private close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
+    this.onClose?.();
     this.room.alert();
     if (this.isDrained) this.stock.alert();
   }

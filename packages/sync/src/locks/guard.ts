@@ -12,12 +12,15 @@ export interface Guard extends Disposable {
   unlock(): void;
 }
 
-/** A claim taken from a gate. */
-export class Hold implements Guard {
-  declare protected gate: Gate | undefined;
-  declare protected claim: number;
+/** Whatever a claim is returned to. */
+export type Lender = Pick<Gate, "release">;
 
-  constructor(gate: Gate, claim: number) {
+/** A claim that is held. */
+export class Hold implements Guard {
+  declare protected gate: Lender | undefined;
+  declare protected readonly claim: number;
+
+  constructor(gate: Lender, claim: number) {
     this.gate = gate;
     this.claim = claim;
   }
@@ -36,6 +39,11 @@ export class Hold implements Guard {
   [Symbol.dispose](): void {
     if (this.gate !== undefined) this.unlock();
   }
+}
+
+/** Wraps a claim in a plain guard. */
+export function guard(gate: Lender, claim: number): Guard {
+  return new Hold(gate, claim);
 }
 
 /** The error for using a guard that holds nothing. */

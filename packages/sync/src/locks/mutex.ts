@@ -1,9 +1,8 @@
 import type { Future } from "@pendant/futures";
-import { type Gate, Permits } from "../gate.ts";
+import { Permits } from "../gate.ts";
 import { type Access, Acquire, tryAcquire } from "./acquire.ts";
-import { type Guard, Hold } from "./guard.ts";
-
-const guard = (gate: Gate, claim: number): Guard => new Hold(gate, claim);
+import { type Guard, guard } from "./guard.ts";
+import { type Locked, locked } from "./locked.ts";
 
 /** A first come, first served lock that may be held across waits. It is not reentrant. */
 export class Mutex {
@@ -27,5 +26,14 @@ export class Mutex {
   /** Takes the lock if it is free. */
   tryLock(): Guard | undefined {
     return tryAcquire(this.access, 1);
+  }
+
+  /**
+   * Waits for the lock, calls `callback`, and releases the lock when its work is over.
+   *
+   * Cancel safety: a cancelled wait never calls back; a cancelled callback unwinds, then releases.
+   */
+  withLock<R>(callback: () => R): Locked<R> {
+    return locked(this.access, 1, callback);
   }
 }

@@ -1,0 +1,140 @@
+import { type Context, Future, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
+import type { ChannelFuture } from "./end.ts";
+import { iterate } from "./iterate.ts";
+import { CLOSED, EMPTY } from "./signals.ts";
+
+/** Holds the latest value of something. Watchers skip the values that they were too slow for. */
+export interface Watch<T> extends Disposable {
+  /** The latest value. It can still be read after closing. */
+  readonly value: T;
+  /** Whether it has been closed. */
+  readonly isClosed: boolean;
+  /** Replaces the value and wakes the watchers, even if it is equal. Gives false once closed. */
+  set(value: T): boolean;
+  /** Gives a watcher that has yet to see the present value. It needs no closing. */
+  subscribe(): Watcher<T>;
+  /**
+   * Waits until the latest value passes `test`, and gives it, or `CLOSED` if none ever will.
+   *
+   * Cancel safety: dropping it affects nothing.
+   */
+  until(test: (value: T) => boolean): ChannelFuture<T | typeof CLOSED>;
+  /** Closes it, as disposing does. Watchers see the last value, then `CLOSED` or `error`. */
+  close(error?: unknown): void;
+}
+
+/** One reader's place in a `Watch`. `for await` receives until it is closed. */
+export interface Watcher<T> extends AsyncIterable<T> {
+  /**
+   * Waits for a value that this watcher has not seen, and gives the latest.
+   *
+   * Cancel safety: a dropped receive has marked nothing as seen.
+   */
+  receive(): ChannelFuture<T | typeof CLOSED>;
+  /** Like `receive`, but gives `EMPTY` instead of waiting. */
+  tryReceive(): T | typeof EMPTY | typeof CLOSED;
+}
+
+class Latest<T> implements Watch<T> {
+  value: T;
+  isClosed = false;
+  version = 1;
+  error: unknown = undefined;
+  readonly waiters = new FutureList();
+
+  constructor(value: T) {
+    this.value = value;
+  }
+
+  set(value: T): boolean {
+    if (this.isClosed) return false;
+    this.value = value;
+    this.version++;
+    this.waiters.resolveAll();
+    return true;
+  }
+
+  subscribe(): Watcher<T> {
+    return new Cursor(this, undefined);
+  }
+
+  until(test: (value: T) => boolean): ChannelFuture<T | typeof CLOSED> {
+    return new Cursor(this, test).receive();
+  }
+
+  close(error?: unknown): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.error = error;
+    this.waiters.resolveAll();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+}
+
+class Cursor<T> implements Watcher<T> {
+  readonly source: Latest<T>;
+  private readonly test: ((value: T) => boolean) | undefined;
+  private seen = 0;
+
+  constructor(source: Latest<T>, test: ((value: T) => boolean) | undefined) {
+    this.source = source;
+    this.test = test;
+  }
+
+  receive(): ChannelFuture<T | typeof CLOSED> {
+    return new Change(this);
+  }
+
+  tryReceive(): T | typeof EMPTY | typeof CLOSED {
+    const { source, test } = this;
+    // A loop, because `test` may itself set the value.
+    while (this.seen !== source.version) {
+      const value = source.value;
+      this.seen = source.version;
+      if (test === undefined || test(value)) return value;
+    }
+    if (source.error !== undefined) throw source.error;
+    return source.isClosed ? CLOSED : EMPTY;
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<T> {
+    return iterate<T>(this);
+  }
+}
+
+class Change<T> extends Future<T | typeof CLOSED> {
+  declare private readonly cursor: Cursor<T>;
+  declare private core: FutureCore | undefined;
+
+  constructor(cursor: Cursor<T>) {
+    super();
+    this.cursor = cursor;
+    this.core = undefined;
+  }
+
+  get whenClosed(): typeof CLOSED {
+    return CLOSED;
+  }
+
+  protected poll(cx: Context): Poll<T | typeof CLOSED> {
+    // Each change empties the list, so a wait that finishes has left it.
+    const value = this.cursor.tryReceive();
+    if (value !== EMPTY) return value;
+    const core = this.core ??= new FutureCore<void>(undefined);
+    if (core.list === undefined) this.cursor.source.waiters.push(core);
+    core.store(cx, "a watched value to change");
+    return PENDING;
+  }
+
+  protected override abandon(): void {
+    this.core?.reset();
+  }
+}
+
+/** Makes a watch that holds `initial`. */
+export function watch<T>(initial: T): Watch<T> {
+  return new Latest(initial);
+}

@@ -1,0 +1,78 @@
+import type { Future } from "@pendant/futures";
+import { checkCount } from "../check-count.ts";
+import { Permits } from "../gate.ts";
+import { type Access, Acquire, tryAcquire } from "./acquire.ts";
+import { Hold } from "./guard.ts";
+import { type Locked, locked } from "./locked.ts";
+
+/** Holds some of a semaphore's permits until it is released or disposed. */
+export interface Permit extends Disposable {
+  /** Whether the permits are still held. */
+  readonly isHeld: boolean;
+  /**
+   * Gives them back. Disposing does the same, but does nothing once they are released.
+   * @throws {UsageError} if they are released already.
+   */
+  release(): void;
+}
+
+class HeldPermits extends Hold implements Permit {
+  release(): void {
+    this.unlock();
+  }
+}
+
+/**
+ * Limits how much is in use at once. Waits are strictly first come, first served: a large request
+ * holds up smaller ones behind it, so that they cannot starve it.
+ *
+ * Each method throws `UsageError` unless `count` is a whole number from 1 to the capacity.
+ */
+export class Semaphore {
+  /** How many permits there are in all. */
+  readonly capacity: number;
+  private readonly permits: Permits;
+  private readonly access: Access<Permit>;
+
+  /**
+   * Makes a semaphore with all of its permits free.
+   * @throws {UsageError} if `capacity` is not a whole number of at least 1.
+   */
+  constructor(capacity: number) {
+    this.capacity = checkCount(capacity, "A semaphore's capacity");
+    this.permits = new Permits(capacity);
+    this.access = {
+      gate: this.permits,
+      reason: "a semaphore",
+      guard: (gate, count) => new HeldPermits(gate, count),
+    };
+  }
+
+  /** How many permits are neither held nor handed to a waiter. */
+  get available(): number {
+    return this.permits.available;
+  }
+
+  /**
+   * Waits for `count` permits, and takes them all at once.
+   *
+   * Cancel safety: a dropped wait holds nothing, and lets in those it was holding up.
+   */
+  acquire(count = 1): Future<Permit> {
+    return new Acquire(this.access, this.checked(count));
+  }
+
+  /** Takes `count` permits if they are free and nobody is waiting. */
+  tryAcquire(count = 1): Permit | undefined {
+    return tryAcquire(this.access, this.checked(count));
+  }
+
+  /** Holds `count` permits while `callback` works. Cancel safety: as for `Mutex.withLock`. */
+  withPermit<R>(callback: () => R, count = 1): Locked<R> {
+    return locked(this.access, this.checked(count), callback);
+  }
+
+  private checked(count: number): number {
+    return checkCount(count, "The number of permits", this.capacity);
+  }
+}

@@ -1,0 +1,107 @@
+import type { Context, Future, Poll } from "@pendant/futures";
+import type { Gate } from "../gate.ts";
+import { type Access, Acquire, tryAcquire } from "./acquire.ts";
+import { type Guard, guard, Hold, released } from "./guard.ts";
+import { type Locked, locked } from "./locked.ts";
+import { EXCLUSIVE, SHARED, SharedGate, UPGRADABLE, UPGRADE } from "./shared-gate.ts";
+
+/** A shared hold that can become exclusive with no writer coming between. */
+export interface UpgradableGuard extends Guard {
+  /**
+   * Goes ahead of every waiter, waits for the present readers, and gives an exclusive guard.
+   * Releasing that one leaves this one held.
+   *
+   * Cancel safety: a dropped upgrade leaves this guard held, and lets readers in again.
+   * @throws {UsageError} if this guard is released.
+   */
+  upgrade(): Future<Guard>;
+  /**
+   * Like `upgrade`, but only if there are no readers now.
+   * @throws {UsageError} if this guard is released.
+   */
+  tryUpgrade(): Guard | undefined;
+}
+
+class UpgradableHold extends Hold implements UpgradableGuard {
+  upgrade(): Future<Guard> {
+    return new Upgrade(this.access(), this);
+  }
+
+  tryUpgrade(): Guard | undefined {
+    return tryAcquire(this.access(), UPGRADE);
+  }
+
+  private access(): Access<Guard> {
+    if (this.gate === undefined) throw released();
+    return { gate: this.gate as Gate, reason: "readers to leave a shared mutex", guard };
+  }
+}
+
+class Upgrade extends Acquire<Guard> {
+  private readonly basis: Guard;
+
+  constructor(access: Access<Guard>, basis: Guard) {
+    super(access, UPGRADE);
+    this.basis = basis;
+  }
+
+  protected override poll(cx: Context): Poll<Guard> {
+    if (!this.basis.isHeld) throw released();
+    return super.poll(cx);
+  }
+}
+
+/**
+ * A fair reader/writer lock. Once a writer waits, later readers wait behind it, so a task that
+ * takes a second shared lock while holding one can deadlock.
+ *
+ * Cancel safety: a dropped wait holds nothing, and lets in those it was holding up.
+ */
+export class SharedMutex {
+  private readonly gate: Gate = new SharedGate();
+  private readonly plain: Access<Guard> = { gate: this.gate, reason: "a shared mutex", guard };
+  private readonly upgradable: Access<UpgradableGuard> = {
+    ...this.plain,
+    guard: (gate, claim) => new UpgradableHold(gate, claim),
+  };
+
+  /** Waits to be the only holder. */
+  lock(): Future<Guard> {
+    return new Acquire(this.plain, EXCLUSIVE);
+  }
+
+  /** Waits to hold the lock beside other readers. */
+  lockShared(): Future<Guard> {
+    return new Acquire(this.plain, SHARED);
+  }
+
+  /** Waits to be the one reader who may upgrade. Plain readers do not wait for it. */
+  lockUpgradable(): Future<UpgradableGuard> {
+    return new Acquire(this.upgradable, UPGRADABLE);
+  }
+
+  /** Like `lock`, but gives `undefined` instead of waiting. */
+  tryLock(): Guard | undefined {
+    return tryAcquire(this.plain, EXCLUSIVE);
+  }
+
+  /** Like `lockShared`, but gives `undefined` instead of waiting. */
+  tryLockShared(): Guard | undefined {
+    return tryAcquire(this.plain, SHARED);
+  }
+
+  /** Like `lockUpgradable`, but gives `undefined` instead of waiting. */
+  tryLockUpgradable(): UpgradableGuard | undefined {
+    return tryAcquire(this.upgradable, UPGRADABLE);
+  }
+
+  /** Holds the lock alone while `callback` works. Cancel safety: as for `Mutex.withLock`. */
+  withLock<R>(callback: () => R): Locked<R> {
+    return locked(this.plain, EXCLUSIVE, callback);
+  }
+
+  /** Holds a shared lock while `callback` works. Cancel safety: as for `Mutex.withLock`. */
+  withSharedLock<R>(callback: () => R): Locked<R> {
+    return locked(this.plain, SHARED, callback);
+  }
+}

@@ -1,0 +1,130 @@
+import { PENDING, type Poll } from "@pendant/futures";
+import { CLOSED } from "../channel/signals.ts";
+import type { Region } from "./region.ts";
+import { Signal } from "./signal.ts";
+
+// Words of the header. Each side's are in a cache line of their own.
+const CAPACITY = 1;
+const TAIL = 16;
+const STOCK = 17;
+const HEAD = 32;
+const ROOM = 33;
+const HEADER_WORDS = 48;
+const HEADER_BYTES = HEADER_WORDS * 4;
+
+// Positions are multiples of four, so one word holds the tail and both flags, and a message is
+// published only if the channel is still open.
+const IS_CLOSED = 1;
+const IS_WRITING = 2;
+const POSITION = ~3;
+
+/** How often to look again at another sender's copy before sleeping until it ends. */
+const MAX_SPINS = 10_000;
+
+/** The room that a message takes: a word for its length, then its bytes, padded to a word. */
+function footprint(length: number): number {
+  return (length + 7) & POSITION;
+}
+
+/** Messages in shared memory. Senders copy in one at a time; receivers race, and never lock. */
+export class ByteRing {
+  readonly capacity: number;
+  /** Raised when a sender may have something new to try. */
+  readonly room: Signal;
+  /** Raised when a receiver may. */
+  readonly stock: Signal;
+  private readonly words: Int32Array;
+  /** Its length is a power of two, so positions may wrap at 2³². */
+  private readonly bytes: Uint8Array;
+
+  /** How much memory a ring of `capacity` needs. */
+  static byteLength(capacity: number): number {
+    return HEADER_BYTES + 2 ** (32 - Math.clz32(footprint(capacity) - 1));
+  }
+
+  /** `capacity` is given for new memory only. */
+  constructor(region: Region, capacity?: number) {
+    this.words = region.words;
+    if (capacity !== undefined) this.words[CAPACITY] = capacity;
+    this.capacity = this.words[CAPACITY];
+    this.bytes = new Uint8Array(this.words.buffer, HEADER_BYTES);
+    this.room = new Signal(region, ROOM, "take turns");
+    this.stock = new Signal(region, STOCK, "take turns");
+  }
+
+  get isClosed(): boolean {
+    return (Atomics.load(this.words, TAIL) & IS_CLOSED) !== 0;
+  }
+
+  close(): void {
+    Atomics.or(this.words, TAIL, IS_CLOSED);
+    this.room.raise();
+    this.stock.raise();
+  }
+
+  put(message: Uint8Array): Poll<boolean> {
+    const words = this.words;
+    const size = footprint(message.length);
+    for (let spins = 0; spins < MAX_SPINS;) {
+      const tail = Atomics.load(words, TAIL);
+      if (tail & IS_CLOSED) return false;
+      if (tail & IS_WRITING) {
+        spins++;
+        continue;
+      }
+      const used = (tail - Atomics.load(words, HEAD)) | 0;
+      if (used + size > footprint(this.capacity)) return PENDING;
+      const writing = tail | IS_WRITING;
+      if (Atomics.compareExchange(words, TAIL, tail, writing) !== tail) continue;
+      this.copyIn(message, tail);
+      if (Atomics.compareExchange(words, TAIL, writing, tail + size) !== writing) return false;
+      this.stock.raise();
+      this.room.raise();
+      return true;
+    }
+    return PENDING;
+  }
+
+  take(): Poll<Uint8Array<ArrayBuffer> | typeof CLOSED> {
+    const words = this.words;
+    for (;;) {
+      const head = Atomics.load(words, HEAD);
+      const tail = Atomics.load(words, TAIL);
+      if (head === (tail & POSITION)) return tail & IS_CLOSED ? CLOSED : PENDING;
+      // Once another receiver has moved the head, anything read here may be a later message's.
+      const length = Atomics.load(words, this.wordAt(head));
+      if (Atomics.load(words, HEAD) !== head) continue;
+      const message = this.copyOut(head, length);
+      if (Atomics.compareExchange(words, HEAD, head, head + footprint(length)) !== head) continue;
+      this.room.raise();
+      return message;
+    }
+  }
+
+  private wordAt(position: number): number {
+    return HEADER_WORDS + ((position & (this.bytes.length - 1)) >> 2);
+  }
+
+  private copyIn(message: Uint8Array, position: number): void {
+    const bytes = this.bytes;
+    this.words[this.wordAt(position)] = message.length;
+    const start = (position + 4) & (bytes.length - 1);
+    const beforeWrap = bytes.length - start;
+    // Copying from a detached array would throw, and leave the other senders locked out.
+    if (message.length === 0) return;
+    if (message.length <= beforeWrap) return bytes.set(message, start);
+    bytes.set(message.subarray(0, beforeWrap), start);
+    bytes.set(message.subarray(beforeWrap));
+  }
+
+  private copyOut(position: number, length: number): Uint8Array<ArrayBuffer> {
+    const bytes = this.bytes;
+    const start = (position + 4) & (bytes.length - 1);
+    const beforeWrap = bytes.length - start;
+    if (length <= beforeWrap) return bytes.slice(start, start + length);
+    const message = new Uint8Array(length);
+    message.set(bytes.subarray(start));
+    message.set(bytes.subarray(0, length - beforeWrap), beforeWrap);
+    return message;
+  }
+}

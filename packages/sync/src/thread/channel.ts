@@ -1,0 +1,155 @@
+import { PENDING, UsageError } from "@pendant/futures";
+import type { ChannelFuture } from "../channel/end.ts";
+import { iterate } from "../channel/iterate.ts";
+import { CLOSED, EMPTY } from "../channel/signals.ts";
+import { checkCount } from "../check-count.ts";
+import { block, type Blocked, type BlockingOptions, checkOutsideTask } from "./block.ts";
+import { ByteRing } from "./byte-ring.ts";
+import { Region } from "./region.ts";
+import { type Operation, ThreadWait, tryNow } from "./wait.ts";
+
+const MAX_CAPACITY = 2 ** 29;
+
+type Received = Uint8Array<ArrayBuffer> | typeof CLOSED;
+
+class Send extends ThreadWait<boolean, Uint8Array> {
+  get whenClosed(): boolean {
+    return false;
+  }
+}
+
+class Receive extends ThreadWait<Received, void> {
+  get whenClosed(): Received {
+    return CLOSED;
+  }
+}
+
+/**
+ * A bounded first-in, first-out channel of byte messages, on which any number of threads may send
+ * and receive. Each message is copied, and reaches one receiver whole.
+ *
+ * Each way of sending throws `UsageError` unless given a `Uint8Array` no longer than the capacity.
+ */
+export class ThreadChannel implements AsyncIterable<Uint8Array<ArrayBuffer>>, Disposable {
+  private readonly region: Region;
+  private readonly ring: ByteRing;
+  private readonly sending: Operation<boolean, Uint8Array>;
+  private readonly receiving: Operation<Received>;
+
+  /**
+   * Makes a channel that holds `source` bytes, or joins the one whose `buffer` is given. A
+   * message takes its length rounded up to a multiple of 4, and each after the first 4 more.
+   * @throws {UsageError} unless given a whole number from 1 to 2²⁹, or a channel's buffer.
+   */
+  constructor(source: number | SharedArrayBuffer) {
+    const capacity = typeof source === "number"
+      ? checkCount(source, "A thread channel's capacity", MAX_CAPACITY)
+      : undefined;
+    this.region = new Region("ThreadChannel", capacity ? ByteRing.byteLength(capacity) : source);
+    const ring = this.ring = new ByteRing(this.region, capacity);
+    this.sending = {
+      signal: ring.room,
+      reason: "room in a thread channel",
+      attempt: (message) => ring.put(message),
+    };
+    this.receiving = {
+      signal: ring.stock,
+      reason: "a message from a thread channel",
+      attempt: () => ring.take(),
+    };
+  }
+
+  /** What to pass to another thread. */
+  get buffer(): SharedArrayBuffer {
+    return this.region.share();
+  }
+
+  /** The length of the longest message. */
+  get capacity(): number {
+    return this.ring.capacity;
+  }
+
+  /** Whether any thread has closed the channel. Messages may remain. */
+  get isClosed(): boolean {
+    return this.ring.isClosed;
+  }
+
+  /**
+   * Waits for room and only then copies `message` in, so leave it unchanged meanwhile. Gives
+   * false, having sent nothing, once closed.
+   *
+   * Cancel safety: a dropped send has sent nothing.
+   */
+  send(message: Uint8Array): ChannelFuture<boolean> {
+    return new Send(this.sending, this.checked(message));
+  }
+
+  /** Sends `message` if that needs no wait. After false, `isClosed` tells closed from full. */
+  trySend(message: Uint8Array): boolean {
+    return tryNow(this.sending, this.checked(message)) === true;
+  }
+
+  /**
+   * Like `send`, but holds the thread.
+   * @throws {UsageError} inside a task, or if nothing could end the wait.
+   */
+  blockingSend<O extends BlockingOptions | undefined = undefined>(
+    message: Uint8Array,
+    options?: O,
+  ): Blocked<boolean, O> {
+    checkOutsideTask("blockingSend", "send()");
+    return block(this.sending, this.checked(message), options?.timeout) as never;
+  }
+
+  /**
+   * Waits for the oldest message. Gives `CLOSED` once the channel is closed and drained.
+   *
+   * Cancel safety: a dropped receive has taken nothing.
+   */
+  receive(): ChannelFuture<Uint8Array<ArrayBuffer> | typeof CLOSED> {
+    return new Receive(this.receiving, undefined);
+  }
+
+  /** Like `receive`, but gives `EMPTY` instead of waiting. */
+  tryReceive(): Uint8Array<ArrayBuffer> | typeof EMPTY | typeof CLOSED {
+    const message = tryNow(this.receiving, undefined);
+    return message === PENDING ? EMPTY : message;
+  }
+
+  /**
+   * Like `receive`, but holds the thread.
+   * @throws {UsageError} inside a task, or if nothing could end the wait.
+   */
+  blockingReceive<O extends BlockingOptions | undefined = undefined>(
+    options?: O,
+  ): Blocked<Uint8Array<ArrayBuffer> | typeof CLOSED, O> {
+    checkOutsideTask("blockingReceive", "receive()");
+    return block(this.receiving, undefined, options?.timeout) as never;
+  }
+
+  /** Closes the channel for every thread. Sends give false; receivers drain it first. */
+  close(): void {
+    this.ring.close();
+  }
+
+  /** Closes the channel for every thread. */
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** Receives until the channel is closed and drained. */
+  [Symbol.asyncIterator](): AsyncIterator<Uint8Array<ArrayBuffer>> {
+    return iterate<Uint8Array<ArrayBuffer>>(this);
+  }
+
+  private checked(message: Uint8Array): Uint8Array {
+    if (!(message instanceof Uint8Array)) {
+      throw new UsageError("A thread channel carries Uint8Arrays. Encode the message first.");
+    }
+    if (message.length <= this.capacity) return message;
+    throw new UsageError(
+      `A message of ${message.length} bytes can never fit a channel of ${this.capacity}. Split ` +
+        "it, or make a larger channel.",
+    );
+  }
+}

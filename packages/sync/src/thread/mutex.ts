@@ -1,0 +1,171 @@
+import {
+  type Future,
+  PENDING,
+  type Poll,
+  type Result,
+  systemClock,
+  UsageError,
+} from "@pendant/futures";
+import {
+  checkCallback,
+  isAsyncFunction,
+  isTask,
+  isThenable,
+  releaseAfter,
+} from "../locks/callback.ts";
+import { type Guard, guard } from "../locks/guard.ts";
+import { block, type Blocked, type BlockingOptions, checkOutsideTask } from "./block.ts";
+import { Region } from "./region.ts";
+import { Signal } from "./signal.ts";
+import { type Operation, ThreadWait, tryNow } from "./wait.ts";
+
+/** Counts locks and unlocks, so it is odd while the lock is held. */
+const TURN = 1;
+const OWNER = 2;
+const SIGNAL = 3;
+const BYTES = 16;
+
+/** At most this often, and for at most this long, a thread lets one that it woke go first. */
+const COURTESY_MS = 1;
+
+/** Tells this thread from the others, with no help from the host. */
+const THIS_THREAD = crypto.getRandomValues(new Int32Array(1))[0] | 1;
+
+/** The lock as one thread sees it. */
+class Lock implements Operation<Guard> {
+  readonly reason = "a thread mutex";
+  readonly signal: Signal;
+  private readonly words: Int32Array;
+  /** The turn that this thread left free for another. */
+  private cededTurn: number | undefined = undefined;
+  private cededAt = -Infinity;
+
+  constructor(region: Region) {
+    this.words = region.words;
+    this.signal = new Signal(region, SIGNAL, "take turns");
+  }
+
+  get isHeldHere(): boolean {
+    return this.words[OWNER] === THIS_THREAD;
+  }
+
+  attempt(): Poll<Guard> {
+    if (this.cededTurn !== undefined) this.standBack();
+    const words = this.words;
+    for (let turn = Atomics.load(words, TURN); (turn & 1) === 0;) {
+      const found = Atomics.compareExchange(words, TURN, turn, turn + 1);
+      if (found === turn) {
+        words[OWNER] = THIS_THREAD;
+        return guard(this, 1);
+      }
+      turn = found;
+    }
+    return PENDING;
+  }
+
+  release(): void {
+    this.words[OWNER] = 0;
+    const turn = (Atomics.add(this.words, TURN, 1) + 1) | 0;
+    if (!this.signal.raise()) return;
+    const now = systemClock.now();
+    if (now - this.cededAt < COURTESY_MS) return;
+    this.cededTurn = turn;
+    this.cededAt = now;
+  }
+
+  /** Waking takes far longer than relocking, so without this a busy thread would starve the rest. */
+  private standBack(): void {
+    const until = this.cededAt + COURTESY_MS;
+    while (Atomics.load(this.words, TURN) === this.cededTurn && systemClock.now() < until);
+    this.cededTurn = undefined;
+  }
+}
+
+/** Refuses, at compile time, a callback whose work would go on after it returned. */
+type Synchronous<R> = [R] extends [never] ? unknown
+  : 0 extends 1 & R ? unknown
+  : [R] extends [PromiseLike<unknown> | Generator] ? "the callback must be synchronous"
+  : unknown;
+
+/**
+ * A lock shared by threads. Within a thread it is first come, first served; between threads there
+ * is no fixed order. It is not reentrant, and a thread that is terminated never releases it.
+ */
+export class ThreadMutex {
+  private readonly region: Region;
+  private readonly state: Lock;
+
+  /**
+   * Makes a free lock, or joins the one whose `buffer` is given.
+   * @throws {UsageError} if that is not a mutex's.
+   */
+  constructor(...shared: [] | [buffer: SharedArrayBuffer]) {
+    this.region = new Region("ThreadMutex", shared.length === 0 ? BYTES : shared[0]);
+    this.state = new Lock(this.region);
+  }
+
+  /** What to pass to another thread. */
+  get buffer(): SharedArrayBuffer {
+    return this.region.share();
+  }
+
+  /**
+   * Waits for the lock without holding the thread.
+   *
+   * Cancel safety: a dropped wait holds nothing, and passes its turn on.
+   */
+  lock(): Future<Guard> {
+    return new ThreadWait(this.state, undefined);
+  }
+
+  /** Takes the lock if it is free and no future of this thread is waiting. */
+  tryLock(): Guard | undefined {
+    const guard = tryNow(this.state, undefined);
+    return guard === PENDING ? undefined : guard;
+  }
+
+  /**
+   * Holds the thread until it has the lock, calls `callback`, and releases the lock.
+   * @throws {UsageError} inside a task, if this thread holds the lock already, or if `callback` is
+   * async or gives a promise or a task.
+   */
+  blockingWithLock<R, O extends BlockingOptions | undefined = undefined>(
+    callback: (() => R) & Synchronous<R>,
+    options?: O,
+  ): Blocked<R, O> {
+    checkOutsideTask("blockingWithLock", "lock()");
+    if (isAsyncFunction(checkCallback(callback))) throw notSynchronous();
+    if (this.state.isHeldHere) {
+      throw new UsageError(
+        "This thread holds the mutex already, and could not release it while blocked. Release " +
+          "it first, or wait with lock().",
+      );
+    }
+    const timeout = options?.timeout;
+    const taken = block(this.state, undefined, timeout);
+    if (timeout === undefined) return callAndRelease(callback, taken as Guard) as never;
+    const result = taken as Result<Guard>;
+    return (result.ok
+      ? { ok: true, value: callAndRelease(callback, result.value) }
+      : result) as never;
+  }
+}
+
+function callAndRelease(callback: () => unknown, guard: Guard): unknown {
+  let result: unknown;
+  try {
+    result = callback();
+  } finally {
+    if (isThenable(result) && !isTask(result)) void releaseAfter(result, guard);
+    else guard.unlock();
+  }
+  if (isThenable(result) || isTask(result)) throw notSynchronous();
+  return result;
+}
+
+function notSynchronous(): UsageError {
+  return new UsageError(
+    "The callback of blockingWithLock must be synchronous. To hold the lock across a wait, use " +
+      "`using guard = await mutex.lock()`.",
+  );
+}
