@@ -87,6 +87,7 @@ function fault(strand: Strand): Fault {
 }
 
 function* perform(step: Step, strand: Strand): Task<void> {
+  strand.model.onStep();
   switch (step.kind) {
     case "take":
       return yield* take(step.ms, strand);
@@ -128,6 +129,7 @@ function take(ms: number, strand: Strand): Task<void> {
     model.require(!future.isPendable, "a cancelled wait is dropped");
     if (ending === "value") return strand.resumed();
     model.require(!future.isComplete, "a cancelled wait takes nothing");
+    if (strand.isInBackground) return;
     const lostToDeadline = strand.cancelled === MAYBE && future.timer?.deadline === now();
     model.require(!lostToDeadline, "a result that is ready at the deadline wins");
   });

@@ -1,6 +1,6 @@
 // What cancellation must do, stated apart from the runtime. The interpreter reports each thing
 // that a program does, and the model says whether it was allowed.
-import { TimeoutError } from "@pendant/task";
+import { GraceError, TimeoutError } from "@pendant/task";
 
 /** How sure the model is. At the very instant of a deadline, either order is allowed. */
 export const NO = 0, MAYBE = 1, YES = 2;
@@ -24,6 +24,8 @@ export class Model {
   readonly violations: string[] = [];
   readonly openGroups = new Set<Group>();
   readonly top: Group = new Group(this, "run", undefined);
+  /** Called from inside the running task, as each step of the program begins. */
+  onStep: () => void = () => {};
 
   require(condition: unknown, rule: string): void {
     if (!condition) this.violations.push(rule);
@@ -79,6 +81,10 @@ export class Strand {
     return this.hasLanded ? NO : this.cancelled;
   }
 
+  get isInBackground(): boolean {
+    return this.role === "background" || this.group.parent?.isInBackground === true;
+  }
+
   get isLive(): boolean {
     return this.hasStarted && this.ending === undefined;
   }
@@ -120,7 +126,8 @@ export class Strand {
   raised(error: unknown): void {
     for (const cause of flatten(error)) {
       const isOwn = cause instanceof Fault || cause instanceof TimeoutError;
-      this.model.require(isOwn, `a task sees only its own errors, not ${cause}`);
+      if (cause instanceof GraceError) this.model.require(false, "cleanup is given its time");
+      else this.model.require(isOwn, `a task sees only its own errors, not ${cause}`);
       this.errors.set(cause, YES);
     }
   }
@@ -164,7 +171,7 @@ export class Group {
   expected = 0;
   winner: Strand | undefined = undefined;
   stopped: Certainty = NO;
-  private readonly parent: Strand | undefined;
+  readonly parent: Strand | undefined;
 
   constructor(model: Model, kind: string, parent: Strand | undefined) {
     this.model = model;
