@@ -2,7 +2,7 @@ import { Context } from "./context.ts";
 import { pace } from "./driver/pace.ts";
 import { type Runnable, RunQueue } from "./driver/run-queue.ts";
 import { UsageError } from "./errors.ts";
-import { PENDING, type Pollable } from "./poll.ts";
+import { isPending, type Pollable } from "./poll.ts";
 import type { Clock } from "./time/clock.ts";
 import { systemClock } from "./time/system-clock.ts";
 
@@ -48,7 +48,7 @@ class Awaiter extends Context implements Runnable {
       this.end();
       return paced(Promise.reject(error));
     }
-    if (value !== PENDING) {
+    if (!isPending(value)) {
       this.end();
       return paced(Promise.resolve(value as T));
     }
@@ -63,7 +63,7 @@ class Awaiter extends Context implements Runnable {
     if (this.future === undefined) return 0;
     try {
       const value = this.poll(this.future);
-      if (value === PENDING) return 0;
+      if (isPending(value)) return 0;
       this.resolve!(value as never);
     } catch (error) {
       this.reject!(error);
@@ -76,7 +76,7 @@ class Awaiter extends Context implements Runnable {
     this.isPolling = true;
     const value = future.pend(this);
     this.isPolling = false;
-    if (value !== PENDING || this.hasWakers || this.isQueued) return value;
+    if (!isPending(value) || this.hasWakers || this.isQueued) return value;
     future.drop?.();
     throw new UsageError(
       "An awaited future gave PENDING without storing a waker, so nothing could wake it. " +

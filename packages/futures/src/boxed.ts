@@ -1,7 +1,7 @@
 import type { Context } from "./context.ts";
 import { UsageError } from "./errors.ts";
 import { Future } from "./future.ts";
-import { PENDING, type Poll, type Pollable } from "./poll.ts";
+import { isPending, type Poll, type Pollable } from "./poll.ts";
 
 class Boxed<T> extends Future<T> {
   private inner: Pollable<T> | undefined;
@@ -13,7 +13,7 @@ class Boxed<T> extends Future<T> {
 
   protected poll(cx: Context): Poll<T> {
     const value = this.inner!.pend(cx);
-    if (value !== PENDING) this.inner = undefined;
+    if (!isPending(value)) this.inner = undefined;
     return value;
   }
 

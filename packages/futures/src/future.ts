@@ -1,25 +1,19 @@
 import { toPromise } from "./awaiter.ts";
 import type { Context } from "./context.ts";
-import { ambient, finished, preempt, PROBE, SUSPENDED } from "./driver/ambient.ts";
+import { ambient, answerProbe, finished, preempt, PROBE, stepFor } from "./driver/ambient.ts";
+import {
+  checkPendable,
+  COMPLETE,
+  DROPPED,
+  EMPTY,
+  FRESH,
+  type FutureState,
+  stateAfter,
+} from "./driver/future-state.ts";
 import { claimSingleCopy } from "./driver/single-copy.ts";
-import { UsageError } from "./errors.ts";
 import { PENDING, type Poll, type Pollable } from "./poll.ts";
 
 claimSingleCopy(import.meta.url);
-
-const FRESH = 0;
-const COMPLETE = 1;
-const DROPPED = 2;
-const EMPTY = 3;
-
-const MISUSE = {
-  [COMPLETE]: "This future has already given its result. A future is single-use: keep the " +
-    "result, or call the operation again for a new future.",
-  [DROPPED]: "This future was dropped, by drop() or by losing a select or timeout. Call the " +
-    "operation again for a new future.",
-  [EMPTY]: "This future is empty. Replace it with a real operation before polling it; " +
-    "isPendable tells them apart.",
-};
 
 /**
  * One single-use operation that can be abandoned at any moment. Consume it with `pend(cx)` in a
@@ -28,8 +22,8 @@ const MISUSE = {
  * To write one, subclass it and implement `poll`, and `abandon` if it holds anything.
  */
 export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
-  /** While pending, the task that polled it. Not `#private`, which is slow across many subclasses. */
-  declare private futureState: typeof FRESH | keyof typeof MISUSE | Context;
+  /** For `pend` alone. It is not `#private`, which is slow across many subclasses. */
+  declare protected futureState: FutureState;
 
   /** Makes a future that has not been polled. */
   constructor() {
@@ -79,24 +73,25 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
    * @throws {UsageError} if the future is complete, dropped or empty, or another task waits on it.
    */
   pend(cx: Context): Poll<T> {
-    const state = this.futureState;
-    if (state !== FRESH && state !== cx) checkTakeover(state, cx);
-    let value: Poll<T>;
+    // Every class of future passes through here, so engines cannot specialise it. The few hottest
+    // classes repeat this method and `next` word for word, which halves their cost.
+    checkPendable(this.futureState, cx);
     try {
-      value = this.poll(cx);
+      const value = this.poll(cx);
+      this.futureState = stateAfter(value, cx);
+      return value;
     } catch (error) {
-      this.end(COMPLETE);
-      throw error;
+      throw this.failWith(error);
     }
-    this.futureState = value === PENDING ? cx : COMPLETE;
-    return value;
   }
 
   /** Abandons the operation. It does nothing to a future that is complete, dropped or empty. */
   drop(): void {
     const state = this.futureState;
     if (typeof state === "object") state.futureDropped();
-    this.end(DROPPED);
+    else if (state !== FRESH) return;
+    this.futureState = DROPPED;
+    this.abandon();
   }
 
   /** Lets a task wait with `yield*`. */
@@ -106,9 +101,7 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
 
   /** Polls for the running task. Only `yield*` should call it. */
   next(): IteratorResult<typeof PENDING, T> {
-    if (--ambient.fuel < 0) return preempt();
-    const value = this.pend(ambient.cx!);
-    return value === PENDING ? SUSPENDED : finished(value);
+    return --ambient.fuel < 0 ? preempt() : stepFor(this.pend(ambient.cx!));
   }
 
   /** Drops the future as its task unwinds. Only `yield*` should call it. */
@@ -119,9 +112,8 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
 
   /** Drops the future and throws at the wait. Only `yield*` should call it. */
   throw(error: unknown): IteratorResult<typeof PENDING, T> {
-    if (error === PROBE) return { value: this as never, done: false };
-    this.drop();
-    throw error;
+    if (error !== PROBE) this.drop();
+    return answerProbe(this, error);
   }
 
   /**
@@ -145,24 +137,18 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
     return toPromise(this).finally(onSettled);
   }
 
-  private end(state: typeof COMPLETE | typeof DROPPED): void {
-    if (!this.isPendable) return;
-    this.futureState = state;
+  /** For `pend` alone: ends a future whose `poll` threw, and gives the error back. */
+  protected failWith(error: unknown): unknown {
+    if (!this.isPendable) return error;
+    this.futureState = COMPLETE;
     this.abandon();
+    return error;
   }
 }
 
+/** Its state keeps it from ever being polled. */
 class EmptyFuture extends Future<never> {
-  protected poll(): never {
-    throw new UsageError(MISUSE[EMPTY]);
+  protected poll(): typeof PENDING {
+    return PENDING;
   }
-}
-
-function checkTakeover(state: keyof typeof MISUSE | Context, cx: Context): void {
-  if (typeof state === "number") throw new UsageError(MISUSE[state]);
-  if (state.isFinished) return;
-  throw new UsageError(
-    `"${state.name}" is already waiting on this future, so "${cx.name}" cannot. ` +
-      "Call the operation once for each waiter.",
-  );
 }

@@ -1,7 +1,7 @@
 import { boxed } from "./boxed.ts";
 import type { Context } from "./context.ts";
 import { Future } from "./future.ts";
-import { PENDING, type Poll, type Pollable } from "./poll.ts";
+import { isPending, PENDING, type Poll, type Pollable } from "./poll.ts";
 
 class Mapped<T, U> extends Future<U> {
   private readonly child: Future<T>;
@@ -15,7 +15,7 @@ class Mapped<T, U> extends Future<U> {
 
   protected poll(cx: Context): Poll<U> {
     const value = this.child.pend(cx);
-    return value === PENDING ? PENDING : this.transform(value);
+    return isPending(value) ? PENDING : this.transform(value);
   }
 
   protected override abandon(): void {

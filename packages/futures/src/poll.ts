@@ -16,3 +16,8 @@ export interface Pollable<T> {
 
 /** The value that a future or pollable of type `F` gives. */
 export type ValueOf<F> = F extends Pollable<infer T> ? Exclude<T, typeof PENDING> : never;
+
+/** The same as `value === PENDING`, which V8 makes a call once it has met values of many types. */
+export function isPending(value: unknown): value is typeof PENDING {
+  return typeof value === "symbol" && value === PENDING;
+}

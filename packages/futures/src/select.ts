@@ -2,7 +2,7 @@ import { adopt, dropAll } from "./children.ts";
 import type { Context } from "./context.ts";
 import { bundle, discard } from "./discard.ts";
 import { Future } from "./future.ts";
-import { PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
+import { isPending, PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
 
 /** The futures of a `select`, by name. */
 export type Branches = Readonly<Record<string, Pollable<unknown>>>;
@@ -34,7 +34,7 @@ class Select extends Branching<Winner> {
     const children = this.children;
     for (let i = 0; i < children.length; i++) {
       const value = children[i].pend(cx);
-      if (value === PENDING) continue;
+      if (isPending(value)) continue;
       try {
         dropAll(children);
       } catch (error) {
@@ -53,7 +53,7 @@ class SelectAll extends Branching<Winner[]> {
     try {
       this.children.forEach((child, i) => {
         const value = child.pend(cx);
-        if (value !== PENDING) winners.push({ key: this.keys[i], value });
+        if (!isPending(value)) winners.push({ key: this.keys[i], value });
       });
       if (winners.length === 0) return PENDING;
       dropAll(this.children);

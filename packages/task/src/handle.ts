@@ -1,4 +1,4 @@
-import type { Future, PENDING } from "@pendant/futures";
+import type { Future } from "@pendant/futures";
 
 /** A task that has been started. `yield*` and `await` both wait for it, any number of times. */
 export interface TaskHandle<T> extends PromiseLike<T> {
@@ -14,5 +14,5 @@ export interface TaskHandle<T> extends PromiseLike<T> {
    */
   join(): Future<T>;
   /** Lets a task wait with `yield*`, as for `join()`. */
-  [Symbol.iterator](): Iterator<typeof PENDING, T, unknown>;
+  [Symbol.iterator](): Iterator<symbol, T, unknown>;
 }

@@ -1,4 +1,4 @@
-import { type PENDING, UsageError } from "@pendant/futures";
+import { UsageError } from "@pendant/futures";
 
 /**
  * Work that may need time to stop. Write one as a generator, `function* read(): Task<number>`.
@@ -6,8 +6,8 @@ import { type PENDING, UsageError } from "@pendant/futures";
  * Every future is a task too.
  */
 export interface Task<T> {
-  /** What `yield*` calls. */
-  [Symbol.iterator](): Iterator<typeof PENDING, T, unknown>;
+  /** What `yield*` calls. It yields `PENDING`, which an unannotated generator widens to `symbol`. */
+  [Symbol.iterator](): Iterator<symbol, T, unknown>;
   /**
    * Exists only as a type. It makes `await task` a compile error, and lets a linter's
    * floating-promise rule find a forgotten `yield*`.
@@ -26,7 +26,7 @@ export type Work<T> = Task<T> | (() => Task<T>);
 export type OutputOf<W> = W extends Work<infer T> ? T : never;
 
 /** A running task, as its executor sees it. */
-export type Steps<T = unknown> = Iterator<typeof PENDING, T, unknown>;
+export type Steps<T = unknown> = Iterator<symbol, T, unknown>;
 
 /** Gives the task that `work` stands for, calling it if it is a function. */
 export function toTask<T>(work: Work<T>): Task<T> {

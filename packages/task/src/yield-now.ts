@@ -1,19 +1,32 @@
-import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
-import type { Task } from "./task.ts";
+import type { PENDING } from "@pendant/futures";
+import { answerProbe, currentContext, finished, SUSPENDED } from "@pendant/futures/driver";
+import type { Steps, Task } from "./task.ts";
 
-class YieldNow extends Future<void> {
+/** Not a `Future`: it has nothing to poll or drop, and a class of its own is a third faster. */
+class YieldNow implements Task<void>, Steps<void> {
   declare private hasYielded: boolean;
 
   constructor() {
-    super();
     this.hasYielded = false;
   }
 
-  protected poll(cx: Context): Poll<void> {
-    if (this.hasYielded) return;
+  [Symbol.iterator](): Steps<void> {
+    return this;
+  }
+
+  next(): IteratorResult<typeof PENDING, void> {
+    if (this.hasYielded) return finished(undefined);
+    currentContext().wake();
     this.hasYielded = true;
-    cx.wake();
-    return PENDING;
+    return SUSPENDED;
+  }
+
+  return(): IteratorResult<typeof PENDING, void> {
+    return finished(undefined);
+  }
+
+  throw(error: unknown): IteratorResult<typeof PENDING, void> {
+    return answerProbe(this, error);
   }
 }
 

@@ -151,14 +151,14 @@ function spawnAndCancel(size: number): Row {
               yield* scoped(function* () {
                 const allParked = withResolvers<void>();
                 for (let i = 0; i < size; i++) {
-                  yield* spawn(function* () {
+                  void (yield* spawn(function* () {
                     try {
                       if (i === size - 1) allParked.resolve();
                       yield* suspend();
                     } finally {
                       cleaned++;
                     }
-                  });
+                  }));
                 }
                 yield* allParked.operation;
               });

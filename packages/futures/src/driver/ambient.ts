@@ -1,6 +1,6 @@
 import type { Context } from "../context.ts";
 import { UsageError } from "../errors.ts";
-import { PENDING } from "../poll.ts";
+import { isPending, PENDING, type Poll } from "../poll.ts";
 
 /** What `yield* future` needs to know about the task that is running now. */
 export interface Ambient {
@@ -18,13 +18,14 @@ export const ambient: Ambient = { cx: undefined, fuel: 0, onFuture: undefined };
 /** What an iterator gives to suspend its task. */
 export const SUSPENDED: IteratorYieldResult<typeof PENDING> = { value: PENDING, done: false };
 
-// One shared result: `yield*` reads it at once, so a ready future need not allocate one.
-const result: IteratorReturnResult<unknown> = { value: undefined, done: true };
-
-/** What an iterator gives to finish with `value`. It is valid only until the next call. */
+/** What an iterator gives to finish with `value`. */
 export function finished<T>(value: T): IteratorReturnResult<T> {
-  result.value = value;
-  return result as IteratorReturnResult<T>;
+  return { value, done: true };
+}
+
+/** What an iterator gives for the result of a poll. */
+export function stepFor<T>(poll: Poll<T>): IteratorResult<typeof PENDING, T> {
+  return isPending(poll) ? SUSPENDED : finished(poll);
 }
 
 /**
@@ -32,6 +33,12 @@ export function finished<T>(value: T): IteratorReturnResult<T> {
  * `value` of an unfinished result, and is otherwise unaffected.
  */
 export const PROBE: unique symbol = Symbol("PROBE");
+
+/** The `throw` of whatever a task waits on: it answers the probe, and throws anything else. */
+export function answerProbe(wait: object, error: unknown): IteratorYieldResult<never> {
+  if (error === PROBE) return { value: wait as never, done: false };
+  throw error;
+}
 
 /**
  * Gives the running task.

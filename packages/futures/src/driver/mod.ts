@@ -2,7 +2,19 @@
  * The current context and the shared plumbing, for writers of executors and combinators.
  * @module
  */
-export { type Ambient, ambient, currentContext, finished, PROBE, SUSPENDED } from "./ambient.ts";
+export {
+  type Ambient,
+  ambient,
+  answerProbe,
+  currentContext,
+  finished,
+  preempt,
+  PROBE,
+  stepFor,
+  SUSPENDED,
+} from "./ambient.ts";
+export { checkPendable, type FutureState, stateAfter } from "./future-state.ts";
+export { isPending } from "../poll.ts";
 export { soon } from "./host-turn.ts";
 export { type Pace, pace } from "./pace.ts";
 export { type Runnable, RunQueue } from "./run-queue.ts";

@@ -2,7 +2,7 @@ import { boxed } from "../boxed.ts";
 import type { Context } from "../context.ts";
 import { TimeoutError } from "../errors.ts";
 import { Future } from "../future.ts";
-import { PENDING, type Poll, type Pollable } from "../poll.ts";
+import { isPending, PENDING, type Poll, type Pollable } from "../poll.ts";
 import type { Result } from "../result.ts";
 import type { Clock, ClockOptions } from "./clock.ts";
 import { checkDelay, Timer } from "./timer.ts";
@@ -26,7 +26,7 @@ abstract class TimeLimit<T, Outcome> extends Future<Outcome> {
 
   protected poll(cx: Context): Poll<Outcome> {
     const value = this.child.pend(cx);
-    if (value !== PENDING) {
+    if (!isPending(value)) {
       this.timer?.cancel();
       return this.inTime(value);
     }

@@ -49,7 +49,7 @@ class MapConcurrent<Item, T> extends Nested<T[]> {
 
   private addLane(group: Group): void {
     this.spareLanes--;
-    group.spawn(this.lane(group), SPAWNED);
+    void group.spawn(this.lane(group), SPAWNED);
   }
 
   private *lane(group: Group): Task<void> {

@@ -6,7 +6,7 @@ import {
   PENDING,
   UsageError,
 } from "@pendant/futures";
-import { ambient, currentContext, finished, type Runnable } from "@pendant/futures/driver";
+import { ambient, currentContext, isPending, type Runnable } from "@pendant/futures/driver";
 import { CancelledError } from "../errors.ts";
 import type { TaskHandle } from "../handle.ts";
 import { dropWork, type Steps, toSteps, type Work } from "../task.ts";
@@ -175,10 +175,7 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
 
   step(fuel: number): number {
     this.flags &= ~QUEUED;
-    const polls = fuel - this.run(fuel);
-    // The shared iterator result would otherwise keep the last value alive.
-    finished(undefined);
-    return polls;
+    return fuel - this.run(fuel);
   }
 
   /** Runs until the task suspends or ends, perhaps inside another's step. Gives the fuel left. */
@@ -207,7 +204,7 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
   vet(steps: Steps, result: IteratorResult<unknown>): IteratorResult<unknown> {
     while (!result.done) {
       const canWake = this.hasWakers || this.isQueued || this.nested !== undefined;
-      if (result.value === PENDING && canWake) break;
+      if (canWake && isPending(result.value)) break;
       const error = badSuspension(this.name, result.value);
       if (steps.throw === undefined) throw error;
       result = steps.throw(error);

@@ -1,5 +1,5 @@
 import { PENDING } from "@pendant/futures";
-import { disposablesIn } from "@pendant/futures/driver";
+import { disposablesIn, isPending } from "@pendant/futures/driver";
 import type { Work } from "../task.ts";
 import { Alarm } from "./alarm.ts";
 import { type Cleanup, cleanupWork, disposal } from "./cleanup.ts";
@@ -83,7 +83,7 @@ export class Group {
 
   /** Whether all of its work was done, so that its value may be given. */
   get hasValue(): boolean {
-    return this.value !== PENDING && this.errors === undefined && !this.wasCutShort;
+    return !isPending(this.value) && this.errors === undefined && !this.wasCutShort;
   }
 
   /** Starts a child. After the children have been cancelled, it starts cancelled. */
@@ -199,7 +199,7 @@ export class Group {
       this.stopAlarm();
       this.supervisor.joined(this);
     }
-    if (this.value !== PENDING && !this.hasValue) this.abandonValue();
+    if (!isPending(this.value) && !this.hasValue) this.abandonValue();
     const cleanup = this.cleanups?.pop();
     if (cleanup === undefined) {
       this.phase = CLOSED;

@@ -1,4 +1,5 @@
 import { type Context, Future, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
+import { ambient, checkPendable, preempt, stateAfter, stepFor } from "@pendant/futures/driver";
 import type { Fiber } from "./fiber.ts";
 
 /** Waits for a fiber to end. */
@@ -10,6 +11,22 @@ export class JoinFuture<T> extends Future<T> {
     super();
     this.fiber = fiber;
     this.core = undefined;
+  }
+
+  // A copy of `Future`'s two methods, for the engine to specialise.
+  override pend(cx: Context): Poll<T> {
+    checkPendable(this.futureState, cx);
+    try {
+      const value = this.poll(cx);
+      this.futureState = stateAfter(value, cx);
+      return value;
+    } catch (error) {
+      throw this.failWith(error);
+    }
+  }
+
+  override next(): IteratorResult<typeof PENDING, T> {
+    return --ambient.fuel < 0 ? preempt() : stepFor(this.pend(ambient.cx!));
   }
 
   protected poll(cx: Context): Poll<T> {

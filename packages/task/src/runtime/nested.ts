@@ -1,5 +1,5 @@
 import { type PENDING, UsageError } from "@pendant/futures";
-import { ambient, finished, PROBE, SUSPENDED } from "@pendant/futures/driver";
+import { ambient, answerProbe, finished, SUSPENDED } from "@pendant/futures/driver";
 import type { Steps, Task, Work } from "../task.ts";
 import { combine } from "./failures.ts";
 import { currentFiber, type Fiber } from "./fiber.ts";
@@ -82,8 +82,7 @@ export class NestedGroup extends Group implements Steps {
   }
 
   throw(error: unknown): IteratorResult<typeof PENDING> {
-    if (error === PROBE) return { value: this as never, done: false };
-    throw error;
+    return answerProbe(this, error);
   }
 
   /** Starts the body within the parent's step, and on its fuel, where that is possible. */
