@@ -1,0 +1,87 @@
+import { KIB } from "./options.ts";
+
+const EMPTY = new Uint8Array(0);
+const MIN_CAPACITY = 256;
+/** Storage above this size is let go once it is mostly unused. */
+const KEPT_CAPACITY = 256 * KIB;
+/** Up to this many bytes, a loop is faster than a call into the engine. */
+const SHORT = 16;
+
+const encoder = new TextEncoder();
+
+/** Contiguous first-in, first-out bytes. Those from `start` up to `end` are queued. */
+export class ByteQueue {
+  bytes: Uint8Array<ArrayBuffer> = EMPTY;
+  start = 0;
+  end = 0;
+
+  get size(): number {
+    return this.end - this.start;
+  }
+
+  /** Lends `length` bytes, `offset` bytes from the front, until the queue next changes. */
+  view(length: number = this.size, offset = 0): Uint8Array<ArrayBuffer> {
+    // Faster than `subarray`, which looks up a species constructor.
+    return new Uint8Array(this.bytes.buffer, this.start + offset, length);
+  }
+
+  /** A copy of the first `length` bytes. */
+  copy(length: number): Uint8Array<ArrayBuffer> {
+    return this.bytes.slice(this.start, this.start + length);
+  }
+
+  append(chunk: Uint8Array): void {
+    const length = chunk.length;
+    this.reserve(length);
+    const { bytes, end } = this;
+    if (length > SHORT) bytes.set(chunk, end);
+    else for (let i = 0; i < length; i++) bytes[end + i] = chunk[i];
+    this.end = end + length;
+  }
+
+  /** Appends `text` as UTF-8, in at most three bytes for each of its units. */
+  appendText(text: string): void {
+    const length = text.length;
+    this.reserve(3 * length);
+    const { bytes, end } = this;
+    let ascii = 0;
+    if (length <= 2 * SHORT) {
+      for (let unit; ascii < length && (unit = text.charCodeAt(ascii)) < 0x80; ascii++) {
+        bytes[end + ascii] = unit;
+      }
+    }
+    this.end += ascii === length
+      ? length
+      : encoder.encodeInto(text, this.view(3 * length, this.size)).written;
+  }
+
+  /** Removes `length` bytes from the front. */
+  drop(length: number): void {
+    if ((this.start += length) < this.end) return;
+    this.start = this.end = 0;
+    if (this.bytes.length > KEPT_CAPACITY) this.bytes = EMPTY;
+  }
+
+  clear(): void {
+    this.start = this.end = 0;
+    this.bytes = EMPTY;
+  }
+
+  private reserve(length: number): void {
+    if (this.end + length > this.bytes.length) this.makeRoom(length);
+  }
+
+  /** Leaves half as much again free as it moves, so that appending costs linear time. */
+  private makeRoom(length: number): void {
+    const { bytes, start, end, size } = this;
+    const wanted = Math.max(size + (size >> 1) + length, MIN_CAPACITY);
+    if (wanted <= bytes.length && bytes.length <= Math.max(KEPT_CAPACITY, 8 * wanted)) {
+      bytes.copyWithin(0, start, end);
+    } else {
+      this.bytes = new Uint8Array(2 ** Math.ceil(Math.log2(wanted)));
+      this.bytes.set(bytes.subarray(start, end));
+    }
+    this.start = 0;
+    this.end = size;
+  }
+}

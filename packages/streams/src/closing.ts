@@ -1,0 +1,63 @@
+import { type Context, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
+import { CLOSED, type CloseResult } from "./results.ts";
+import { Timed } from "./timed.ts";
+
+/** One direction of a stream, as `close` sees it. */
+export interface Half {
+  /** Whether its endpoint has been released. */
+  readonly isReleased: boolean;
+  /** Resolved when that happens. */
+  readonly closers: FutureList;
+  /** Does what work it can for the task that is waiting. */
+  assist?(cx: Context): void;
+  /** Throws its failure, if it has one that no caller has been given. */
+  throwIfUnreported(): void;
+}
+
+/** Calls an endpoint's `closeRead` or `closeWrite`, and says how it went as soon as it can. */
+export function settle(
+  close: () => void | PromiseLike<void>,
+  onDone: () => void,
+  onError: (error: unknown) => void,
+): void {
+  let closing;
+  try {
+    closing = close();
+  } catch (error) {
+    return onError(error);
+  }
+  if (typeof closing?.then === "function") closing.then(onDone, onError);
+  else onDone();
+}
+
+/** Waits until each half, which is closing already, has been released. */
+export class Closing extends Timed<CloseResult> {
+  private readonly halves: readonly Half[];
+  private readonly core = new FutureCore(undefined);
+
+  constructor(halves: readonly Half[], timeout: number) {
+    super(timeout);
+    this.halves = halves;
+  }
+
+  override get isUnused(): boolean {
+    return false;
+  }
+
+  protected advance(cx: Context): Poll<CloseResult> {
+    this.core.reset();
+    for (const half of this.halves) {
+      half.assist?.(cx);
+      if (half.isReleased) continue;
+      half.closers.push(this.core);
+      this.core.store(cx, "a stream to close");
+      return PENDING;
+    }
+    for (const half of this.halves) half.throwIfUnreported();
+    return CLOSED;
+  }
+
+  protected withdraw(): void {
+    this.core.reset();
+  }
+}

@@ -1,0 +1,123 @@
+import type { Future } from "@pendant/futures";
+import { Closing } from "./closing.ts";
+import type { Sink, Source } from "./endpoint.ts";
+import { type Readable, toSink, toSource, type Writable } from "./endpoints/adapt.ts";
+import { toReadableStream } from "./endpoints/to-web.ts";
+import { timeoutOf, type TimeoutOptions } from "./options.ts";
+import type { ReaderOptions } from "./read/options.ts";
+import { Reader } from "./reader.ts";
+import type { CloseResult, FlushResult, WriteResult } from "./results.ts";
+import type { Output, WriterOptions, WriterState } from "./write/output.ts";
+import { Writer } from "./writer.ts";
+
+/** The options of both directions. `timeout` is for both, and `maxLength` for reads. */
+export interface DuplexOptions extends ReaderOptions, Omit<WriterOptions, "maxLength"> {
+  /** The writing direction's `maxLength`. */
+  readonly maxWriteLength?: number;
+}
+
+/**
+ * A two-way stream, such as a socket or a serial port, with the methods of `Reader` and `Writer`.
+ * Closing it calls the source's `closeRead` last of all, so that is the place to release whatever
+ * the two directions share.
+ */
+export class Duplex extends Reader implements Writer {
+  /** @internal */
+  readonly output: Output;
+  /** The writing direction by itself. Closing it leaves the input open. */
+  readonly writer: Writer;
+
+  /**
+   * Makes a stream of a `Source` and a `Sink`, which may be one object.
+   * @throws {UsageError} if an option is out of range.
+   */
+  constructor(source: Source, sink: Sink, options?: DuplexOptions) {
+    super(source, options);
+    this.writer = new Writer(sink, { ...options, maxLength: options?.maxWriteLength });
+    const { input } = this;
+    const output = this.output = this.writer.output;
+    output.onRelease = () => {
+      if (input.isShut) input.release();
+    };
+    // A device that is unplugged fails in both directions, and once is enough to be told.
+    output.isKnown = (error, lostBytes) =>
+      input.failure?.isReported === true && (lostBytes === 0 || input.failure.error === error);
+  }
+
+  /**
+   * Makes a stream of a Node socket, or of anything with a `readable` and a `writable` stream, such
+   * as a Deno connection or a Web Serial port.
+   * @throws {UsageError} if `stream` is neither, or an option is out of range.
+   */
+  static over(
+    stream: Readable & Writable | { readonly readable: Readable; readonly writable: Writable },
+    options?: DuplexOptions,
+  ): Duplex {
+    const { readable, writable } = stream as { readable: Readable; writable: Writable };
+    return typeof readable === "object"
+      ? new Duplex(toSource(readable), toSink(writable), options)
+      : new Duplex(toSource(stream as Readable), toSink(stream as Writable), options);
+  }
+
+  /** The state of the writing direction. */
+  get state(): WriterState {
+    return this.writer.state;
+  }
+
+  /** See {@link Writer.unsent}. */
+  get unsent(): number {
+    return this.writer.unsent;
+  }
+
+  /** See {@link Writer.write}. Cancel safety: if dropped while waiting, it has written nothing. */
+  write(data: Uint8Array | string, options?: TimeoutOptions): Future<WriteResult> {
+    return this.writer.write(data, options);
+  }
+
+  /** See {@link Writer.writeLine}. Cancel safety: as for `write`. */
+  writeLine(text?: string, options?: TimeoutOptions): Future<WriteResult> {
+    return this.writer.writeLine(text, options);
+  }
+
+  /** See {@link Writer.tryWrite}. */
+  tryWrite(data: Uint8Array | string): WriteResult {
+    return this.writer.tryWrite(data);
+  }
+
+  /** See {@link Writer.flush}. Cancel safety: a timeout or a drop discards nothing. */
+  flush(options?: TimeoutOptions): Future<FlushResult> {
+    return this.writer.flush(options);
+  }
+
+  /** The rest of the input as a web stream. Its end leaves the writing direction open. */
+  override toReadableStream(): ReadableStream<Uint8Array> {
+    return toReadableStream(this.input, undefined);
+  }
+
+  /** See {@link Writer.toWritableStream}. */
+  toWritableStream(): WritableStream<Uint8Array | string> {
+    return this.writer.toWritableStream();
+  }
+
+  /**
+   * Ends reading at once, delivers what was written, and then closes the endpoint.
+   *
+   * Cancel safety: the closing goes on after a timeout or a drop. Only `abort` stops it.
+   * @throws the endpoint's error, unless an earlier call has thrown it.
+   */
+  override close(options?: TimeoutOptions): Future<CloseResult> {
+    const { input, output } = this;
+    const timeout = timeoutOf(options, output.timeout);
+    input.shut();
+    output.close();
+    if (output.isReleased) input.release();
+    return new Closing([output, input], timeout);
+  }
+
+  /** Discards what is unread and unsent, and releases the endpoint. It never throws. */
+  override abort(): void {
+    this.input.shut();
+    this.output.abort();
+    this.input.release();
+  }
+}

@@ -1,0 +1,48 @@
+import type { Context, Poll } from "@pendant/futures";
+
+/**
+ * Where a `Reader` gets its bytes. It is asked only while a read needs more, by one task at a
+ * time, and never again once it has ended or thrown. One object may be a `Sink` too.
+ */
+export interface Source {
+  /**
+   * Gives the next bytes (at least one), or `null` at a clean end, or throws the failure. If there
+   * is nothing yet, it stores a waker from `cx` and gives `PENDING`. The reader copies the bytes at
+   * once, so the same buffer may be used for every call.
+   */
+  pollRead(cx: Context): Poll<Uint8Array | null>;
+  /**
+   * The read that was last given `PENDING` has stopped waiting. Clear the waker and let the process
+   * exit, but keep whatever arrives for the next `pollRead`.
+   */
+  cancelRead?(): void;
+  /** Throws away the input that has arrived and has not been given to `pollRead` yet. */
+  discardInput?(): void;
+  /** Releases the source. Called once, when the reader is closed, and after any `cancelRead`. */
+  closeRead?(): void | PromiseLike<void>;
+}
+
+/**
+ * Where a `Writer` puts its bytes. The writer polls it within `write` when it can, and otherwise
+ * in the background, always with the same context. After `PENDING` it waits for the wake and then
+ * calls the same method again: only `abortWrite` withdraws a wait.
+ */
+export interface Sink {
+  /**
+   * Takes some of `bytes` and says how many (at least one), or throws the failure, or stores a waker
+   * from `cx` and gives `PENDING`. The bytes are lent for this call only.
+   *
+   * After `PENDING` the same bytes are offered again, perhaps with more behind them. So a sink that
+   * works in the background can start on a copy, and give the count when it has succeeded.
+   */
+  pollWrite(cx: Context, bytes: Uint8Array): Poll<number>;
+  /** Finishes once every byte taken so far has reached its destination. */
+  pollFlush?(cx: Context): Poll<void>;
+  /** Ends the output cleanly. Called at most once, when everything is written and flushed. */
+  closeWrite?(): void | PromiseLike<void>;
+  /**
+   * Clears any waker, drops unsent bytes and releases the sink. Called at most once: on `abort` or
+   * after a failure, unless `closeWrite` has succeeded. It must not throw.
+   */
+  abortWrite?(): void;
+}

@@ -1,0 +1,89 @@
+import { type Context, PENDING, type Poll } from "@pendant/futures";
+import type { Sink } from "../endpoint.ts";
+import { StreamError } from "../errors.ts";
+import { BackgroundCall } from "./background-call.ts";
+import { Claim, type NodeStream } from "./node-stream.ts";
+
+/** The part of a Node `Writable` that a writer uses. */
+export interface NodeWritable extends NodeStream {
+  readonly writableFinished?: boolean;
+  write(chunk: Uint8Array, callback: (error?: Error | null) => void): unknown;
+  end(): unknown;
+}
+
+/**
+ * Has one write in flight, and counts it only when the stream has confirmed it. Meanwhile the
+ * writer gathers small writes into the next.
+ */
+export class NodeSink implements Sink {
+  private readonly stream: NodeWritable;
+  private readonly claim: Claim;
+  /** Whether the stream is the process's own, and so must stay open. */
+  private readonly isBorrowed: boolean;
+  private readonly call = new BackgroundCall<void>();
+  private length = 0;
+  private failure: { error: unknown } | undefined = undefined;
+  private onEnd: (() => void) | undefined = undefined;
+
+  constructor(stream: NodeWritable) {
+    this.stream = stream;
+    this.claim = Claim.on(stream);
+    this.claim.hasWriter = true;
+    const { fd } = stream as { fd?: number };
+    this.isBorrowed = fd === 1 || fd === 2;
+    stream.on("error", (error: unknown) => this.fail(error));
+    stream.on("close", () => this.fail(stream.errored ?? destroyed()));
+    stream.on("finish", () => this.onEnd?.());
+  }
+
+  pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
+    if (!this.call.isStarted) {
+      if (this.failure !== undefined) throw this.failure.error;
+      this.length = bytes.length;
+      this.call.start();
+      this.claim.setWriting(true);
+      this.stream.write(bytes.slice(), this.written);
+    }
+    return this.call.poll(cx, "a Node stream to take a write") === PENDING ? PENDING : this.length;
+  }
+
+  async closeWrite(): Promise<void> {
+    const { stream } = this;
+    // A stream that has gone since it confirmed the last write has lost nothing, unless it says so.
+    if (!this.isBorrowed && !stream.writableFinished && !stream.destroyed) {
+      this.claim.setWriting(true);
+      await new Promise<void>((resolve) => {
+        this.onEnd = resolve;
+        stream.end();
+      });
+    }
+    if (stream.errored && !stream.writableFinished) throw stream.errored;
+    this.release(this.claim.isAbandoned);
+  }
+
+  abortWrite(): void {
+    this.release(true);
+  }
+
+  private readonly written = (error?: Error | null): void => {
+    this.claim.setWriting(false);
+    if (error) this.fail(error);
+    else this.call.resolve();
+  };
+
+  private fail(error: unknown): void {
+    this.failure ??= { error };
+    if (this.call.isStarted) this.call.reject(this.failure.error);
+    this.onEnd?.();
+  }
+
+  private release(destroy: boolean): void {
+    this.claim.hasWriter = false;
+    this.claim.setWriting(false);
+    if (destroy && !this.isBorrowed) this.stream.destroy?.();
+  }
+}
+
+function destroyed(): StreamError {
+  return new StreamError("The stream was closed before it took everything written to it.");
+}

@@ -1,0 +1,119 @@
+import { type Context, PENDING, type Poll, UsageError, Waker } from "@pendant/futures";
+import { StreamError } from "../errors.ts";
+import { CHUNK_SIZE } from "../options.ts";
+import { ChunkSource, END } from "./chunks.ts";
+import { Claim, type NodeStream } from "./node-stream.ts";
+
+/** The part of a Node `Readable` that a reader uses. */
+export interface NodeReadable extends NodeStream {
+  readonly readableEnded?: boolean;
+  readonly readableLength?: number;
+  readonly readableEncoding?: string | null;
+  read(): unknown;
+  pause(): unknown;
+  resume(): unknown;
+}
+
+/**
+ * Takes chunks as they flow, and pauses the stream once it is far enough ahead. They are kept here
+ * because a Node stream that fails no longer hands out what it had buffered.
+ */
+export class NodeSource extends ChunkSource {
+  private readonly stream: NodeReadable;
+  private readonly claim: Claim;
+  private readonly waker = new Waker();
+  private chunks: unknown[] = [];
+  private taken = 0;
+  private bytesAhead = 0;
+  private isFlowing = false;
+  private isClosed = false;
+  private ending: { error: unknown } | typeof END | undefined = undefined;
+
+  constructor(stream: NodeReadable) {
+    super();
+    if (stream.readableEncoding && !/^utf-?8$/.test(stream.readableEncoding)) {
+      throw new UsageError(
+        `This stream decodes its bytes as ${stream.readableEncoding}. Leave setEncoding out, ` +
+          "and give the reader an `encoding` instead.",
+      );
+    }
+    this.stream = stream;
+    this.claim = Claim.on(stream);
+    this.claim.hasReader = true;
+    stream.on("error", (error: unknown) => this.end({ error }));
+    stream.on("end", () => this.end(END));
+    stream.on("close", () => this.end(this.cutShort()));
+    // Listening now keeps the output of a child process, which is thrown away at its exit otherwise.
+    stream.pause();
+    stream.on("data", (chunk: { length?: number }) => this.receive(chunk));
+    if (stream.readableEnded) this.end(END);
+    else if (stream.destroyed) this.end(this.cutShort());
+  }
+
+  protected pollChunk(cx: Context): Poll<unknown> {
+    if (this.taken < this.chunks.length) return this.next();
+    if (this.ending === END) return END;
+    if (this.ending !== undefined) throw this.ending.error;
+    this.waker.store(cx, "input from a Node stream");
+    this.claim.setReading(true);
+    if (!this.isFlowing) this.stream.resume();
+    this.isFlowing = true;
+    return PENDING;
+  }
+
+  cancelRead(): void {
+    this.waker.clear();
+    this.claim.setReading(false);
+  }
+
+  override discardInput(): void {
+    super.discardInput();
+    // Each `read` passes through `receive`.
+    for (let left = this.stream.readableLength ?? 0; left > 0;) {
+      left -= (this.stream.read() as { length?: number } | null)?.length || left;
+    }
+    this.forget();
+  }
+
+  closeRead(): void {
+    this.isClosed = true;
+    this.forget();
+    this.claim.setReading(false);
+    this.claim.isAbandoned = true;
+    if (this.claim.hasWriter) this.stream.resume();
+    else this.stream.destroy?.();
+  }
+
+  private receive(chunk: { length?: number }): void {
+    if (this.isClosed) return;
+    this.chunks.push(chunk);
+    if ((this.bytesAhead += chunk?.length || 1) >= CHUNK_SIZE) {
+      this.isFlowing = false;
+      this.stream.pause();
+    }
+    this.waker.wake();
+  }
+
+  private next(): unknown {
+    const chunk = this.chunks[this.taken++];
+    if (this.taken === this.chunks.length) this.forget();
+    this.claim.setReading(false);
+    return chunk;
+  }
+
+  private forget(): void {
+    this.chunks = [];
+    this.taken = this.bytesAhead = 0;
+  }
+
+  private end(ending: { error: unknown } | typeof END): void {
+    this.ending ??= ending;
+    this.waker.wake();
+  }
+
+  private cutShort(): { error: unknown } {
+    return {
+      error: this.stream.errored ?? new StreamError("The stream was destroyed before its end."),
+    };
+  }
+}

@@ -1,0 +1,14 @@
+/** A stream was used after it was closed, was cut short, or could not deliver what it accepted. */
+export class StreamError extends Error {
+  override name = "StreamError";
+}
+
+/** A read or a write is too long for its `maxLength`. Nothing was consumed or written. */
+export class LimitError extends StreamError {
+  override name = "LimitError";
+}
+
+/** A `fatal` reader met bytes that are not text in its `encoding`. They have not been consumed. */
+export class EncodingError extends Error {
+  override name = "EncodingError";
+}

@@ -1,0 +1,40 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+/**
+ * Byte and text streams whose timeouts and cancels lose nothing, over memory, web streams, Node
+ * streams or any endpoint of your own.
+ * @module
+ */
+export { copy } from "./copy.ts";
+export { Duplex, type DuplexOptions } from "./duplex.ts";
+export type { Sink, Source } from "./endpoint.ts";
+export type { Readable, Writable } from "./endpoints/adapt.ts";
+export { EncodingError, LimitError, StreamError } from "./errors.ts";
+export type { TimeoutOptions } from "./options.ts";
+export { pipe } from "./pipe.ts";
+export type { Bytes } from "./read/bytes.ts";
+export type { Framer } from "./read/frames.ts";
+export type { NumberOf, NumberType } from "./read/numbers.ts";
+export type {
+  LineEnding,
+  LineOptions,
+  NumberOptions,
+  ReaderOptions,
+  ReadOptions,
+} from "./read/options.ts";
+export type { Sequence } from "./read/sequence.ts";
+export type { Delimiter, MatchOf } from "./read/until.ts";
+export { Reader } from "./reader.ts";
+export type {
+  CloseResult,
+  Data,
+  Finished,
+  FlushResult,
+  Line,
+  Match,
+  ReadResult,
+  Timeout,
+  WriteResult,
+} from "./results.ts";
+export { TextBuilder } from "./text-builder.ts";
+export type { WriterOptions, WriterState } from "./write/output.ts";
+export { Writer } from "./writer.ts";

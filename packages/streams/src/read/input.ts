@@ -1,0 +1,189 @@
+import { type Context, FutureList, PENDING, UsageError } from "@pendant/futures";
+import { ByteQueue } from "../byte-queue.ts";
+import { type Half, settle } from "../closing.ts";
+import type { Source } from "../endpoint.ts";
+import { StreamError } from "../errors.ts";
+import { describe } from "../options.ts";
+import { Charset, LF } from "./charset.ts";
+import { LineWindow } from "./line-window.ts";
+import {
+  DEFAULT_LINE_RULES,
+  DEFAULT_MAX_LENGTH,
+  isLittleEndian,
+  type LineRules,
+  lineRulesOf,
+  maxLengthOf,
+  type ReaderOptions,
+} from "./options.ts";
+
+/** Holds the turn of a closed input for ever. */
+const SHUT = {};
+
+/** The state behind a `Reader`: one queue of unread bytes, in front of a source. */
+export class Input implements Half {
+  readonly queue: ByteQueue = new ByteQueue();
+  readonly window: LineWindow = new LineWindow(this);
+  readonly closers: FutureList = new FutureList();
+  readonly rules: LineRules;
+  readonly maxLength: number;
+  readonly isLittleEndian: boolean;
+  charset: Charset;
+  /** How many bytes have been consumed. */
+  position = 0;
+  /** The read that is waiting. While there is one, no other may start. */
+  turn: object | undefined = undefined;
+  /** Whether the source has ended or failed, so that the queue holds all there will be. */
+  hasEnded = false;
+  failure: { error: unknown; isReported: boolean } | undefined = undefined;
+  /** Whether a line has just ended in CR, so that an LF which comes next is part of it. */
+  awaitsLf = false;
+  /** Whether a piece of an overlong line was the last thing consumed. */
+  isInLongLine = false;
+  isReleased = false;
+
+  private readonly source: Source;
+  /** The task that the source will wake. */
+  private waiter: Context | undefined = undefined;
+  private isReleasing = false;
+  private closeFailure: { error: unknown } | undefined = undefined;
+  private sought: unknown = undefined;
+  private searched = 0;
+
+  constructor(source: Source, options: ReaderOptions | undefined) {
+    this.source = source;
+    this.rules = lineRulesOf(options, DEFAULT_LINE_RULES);
+    this.maxLength = maxLengthOf(options, DEFAULT_MAX_LENGTH);
+    this.isLittleEndian = isLittleEndian(options, true);
+    this.charset = new Charset(options?.encoding ?? "utf-8", options?.fatal ?? false);
+  }
+
+  get isShut(): boolean {
+    return this.turn === SHUT;
+  }
+
+  /** Makes the queue ready for `read` to look at, or throws if it may not. */
+  admit(read: object | undefined): void {
+    if (this.turn !== undefined && this.turn !== read) throw this.refusal();
+    this.window.close();
+  }
+
+  /** Ends the turn of `read`, if it has it. */
+  leave(read: object): void {
+    if (this.turn !== read) return;
+    this.turn = undefined;
+    this.stopWaiting();
+  }
+
+  /** Asks the source once. Gives false if it has nothing yet, and will wake `cx`. */
+  fill(cx: Context): boolean {
+    try {
+      const chunk = this.source.pollRead(cx);
+      this.waiter = chunk === PENDING ? cx : undefined;
+      if (chunk === PENDING) return false;
+      if (chunk === null) this.hasEnded = true;
+      else if (chunk.length > 0) this.queue.append(chunk);
+      else throw badChunk(chunk);
+    } catch (error) {
+      this.waiter = undefined;
+      this.hasEnded = true;
+      this.failure = { error, isReported: false };
+    }
+    if (this.awaitsLf) this.skipLf();
+    return true;
+  }
+
+  consume(length: number): void {
+    this.queue.drop(length);
+    this.position += length;
+    this.searched = 0;
+    this.isInLongLine = false;
+  }
+
+  /** How far earlier reads got in looking for `sought`. Going on from there keeps time linear. */
+  searchedFor(sought: unknown): number {
+    return this.sought === sought ? this.searched : 0;
+  }
+
+  noteSearched(sought: unknown, length: number): void {
+    this.sought = sought;
+    this.searched = length;
+  }
+
+  /** How many queued bytes come before the text: those of a byte-order mark, at the very start. */
+  textOffset(): number {
+    if (this.position > 0) return 0;
+    const head = this.queue.view();
+    this.charset = this.charset.orderedBy(head);
+    return this.charset.markLength(head);
+  }
+
+  /** Decodes the queued bytes between two offsets. */
+  decode(from: number, to: number): string {
+    return this.charset.decode(this.queue.view(to - from, from), this.position + from);
+  }
+
+  /** Drops all that has arrived, here and in the source. */
+  discard(cx: Context): void {
+    if (this.isShut) throw this.refusal();
+    this.window.close();
+    // If the LF of the last line is among what goes, a later LF must not be taken for it.
+    if (this.awaitsLf && this.turn === undefined && !this.fill(cx)) this.stopWaiting();
+    this.consume(this.queue.size);
+    if (!this.hasEnded) this.source.discardInput?.();
+  }
+
+  /** Refuses reads from now on, and fails the one that is waiting. */
+  shut(): void {
+    this.turn = SHUT;
+    this.waiter?.wake();
+    this.stopWaiting();
+    this.window.close();
+    this.queue.clear();
+  }
+
+  /** Closes the source of an input that is shut. */
+  release(): void {
+    if (this.isReleasing) return;
+    this.isReleasing = true;
+    const done = (): void => {
+      this.isReleased = true;
+      this.closers.resolveAll();
+    };
+    settle(() => this.source.closeRead?.(), done, (error) => {
+      if (this.failure === undefined) this.closeFailure = { error };
+      done();
+    });
+  }
+
+  throwIfUnreported(): void {
+    const failure = this.closeFailure;
+    this.closeFailure = undefined;
+    if (failure !== undefined) throw failure.error;
+  }
+
+  private stopWaiting(): void {
+    if (this.waiter === undefined) return;
+    this.waiter = undefined;
+    this.source.cancelRead?.();
+  }
+
+  private skipLf(): void {
+    const { queue, charset } = this;
+    const hasUnit = queue.size >= charset.width;
+    if (hasUnit && charset.unitAt(queue.bytes, queue.start) === LF) this.consume(charset.width);
+    if (hasUnit || this.hasEnded) this.awaitsLf = false;
+  }
+
+  private refusal(): Error {
+    if (this.isShut) return new StreamError("This reader is closed.");
+    return new UsageError(
+      "Another read is waiting on this reader. Let it finish or drop it first, or share the " +
+        "reader through a Mutex. A read that lost a Promise.race is still waiting: use `timeout`.",
+    );
+  }
+}
+
+function badChunk(chunk: unknown): StreamError {
+  const given = chunk instanceof Uint8Array ? "no bytes" : describe(chunk);
+  return new StreamError(`pollRead gave ${given}. It must give some bytes, null or PENDING.`);
+}

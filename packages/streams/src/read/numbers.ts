@@ -1,0 +1,50 @@
+import { checkChoice } from "../options.ts";
+import type { Data } from "../results.ts";
+import { data } from "./bytes.ts";
+import type { Input } from "./input.ts";
+import { Read } from "./read.ts";
+
+/** The kinds of fixed-width number. */
+export type NumberType = `${"int" | "uint"}${8 | 16 | 32 | 64}` | "float32" | "float64";
+
+/** The value of a fixed-width number: a `bigint` for 64-bit integers. */
+export type NumberOf<T extends NumberType> = T extends "int64" | "uint64" ? bigint : number;
+
+type Layout = readonly [size: number, get: (isLittleEndian: boolean) => number | bigint];
+
+const scratch = new Uint8Array(8);
+const view = new DataView(scratch.buffer);
+
+const LAYOUTS = new Map<NumberType, Layout>([
+  ["int8", [1, () => view.getInt8(0)]],
+  ["uint8", [1, () => view.getUint8(0)]],
+  ["int16", [2, (little) => view.getInt16(0, little)]],
+  ["uint16", [2, (little) => view.getUint16(0, little)]],
+  ["int32", [4, (little) => view.getInt32(0, little)]],
+  ["uint32", [4, (little) => view.getUint32(0, little)]],
+  ["int64", [8, (little) => view.getBigInt64(0, little)]],
+  ["uint64", [8, (little) => view.getBigUint64(0, little)]],
+  ["float32", [4, (little) => view.getFloat32(0, little)]],
+  ["float64", [8, (little) => view.getFloat64(0, little)]],
+]);
+
+export class NumberRead<T extends NumberType> extends Read<Data<NumberOf<T>>> {
+  declare private readonly layout: Layout;
+  declare private readonly isLittleEndian: boolean;
+
+  constructor(input: Input, timeout: number, type: T, isLittleEndian: boolean) {
+    if (!LAYOUTS.has(type)) checkChoice(type, "A number's type", [...LAYOUTS.keys()]);
+    super(input, timeout);
+    this.layout = LAYOUTS.get(type)!;
+    this.isLittleEndian = isLittleEndian;
+  }
+
+  protected take(input: Input): Data<NumberOf<T>> | undefined {
+    const { queue } = input;
+    const size = this.layout[0];
+    if (queue.size < size) return undefined;
+    for (let i = 0; i < size; i++) scratch[i] = queue.bytes[queue.start + i];
+    input.consume(size);
+    return data(this.layout[1](this.isLittleEndian) as NumberOf<T>);
+  }
+}

@@ -1,0 +1,41 @@
+import type { Data } from "../results.ts";
+import { data, holdsAll, SizedRead } from "./bytes.ts";
+import type { Input } from "./input.ts";
+
+/** No character of any supported encoding is longer. */
+const MAX_CHARACTER = 4;
+
+/**
+ * Where to cut the queued text that starts at `from`: after the whole characters that fit in
+ * `maxLength`, or after the first if none does. Gives `from` until that one is complete.
+ */
+export function wholeCharacters(input: Input, from: number, maxLength: number): number {
+  const { queue: { bytes, start, size }, charset } = input;
+  for (let to = from + maxLength;; to++) {
+    const cut = charset.boundary(bytes, start + from, start + Math.min(to, size)) - start;
+    if (cut > from) return cut;
+    if (to >= size || to >= from + MAX_CHARACTER) return input.hasEnded ? size : from;
+  }
+}
+
+function takeText(input: Input, from: number, to: number): Data<string> | undefined {
+  if (to === from) return undefined;
+  const text = input.decode(from, to);
+  input.consume(to);
+  return data(text);
+}
+
+export class TextRead extends SizedRead<Data<string>> {
+  protected take(input: Input): Data<string> | undefined {
+    if (this.length === 0) return data("");
+    const from = input.textOffset();
+    return takeText(input, from, wholeCharacters(input, from, this.length));
+  }
+}
+
+export class AllTextRead extends SizedRead<Data<string>> {
+  protected take(input: Input): Data<string> | undefined {
+    if (!holdsAll(input, this.length)) return undefined;
+    return takeText(input, input.textOffset(), input.queue.size);
+  }
+}

@@ -1,0 +1,282 @@
+import type { Future } from "@pendant/futures";
+import { checkDelay } from "@pendant/futures/driver";
+import { Closing } from "./closing.ts";
+import { Disposal } from "./disposal.ts";
+import type { Source } from "./endpoint.ts";
+import { type Readable, toSource } from "./endpoints/adapt.ts";
+import { toReadableStream } from "./endpoints/to-web.ts";
+import { timeoutOf, type TimeoutOptions } from "./options.ts";
+import { AllRead, type Bytes, ExactRead, IdleRead, Peek, SomeRead } from "./read/bytes.ts";
+import { type Framer, FrameRead } from "./read/frames.ts";
+import { Input } from "./read/input.ts";
+import { LineRead, LinesRead } from "./read/lines.ts";
+import { type NumberOf, NumberRead, type NumberType } from "./read/numbers.ts";
+import {
+  isLittleEndian,
+  type LineOptions,
+  lineRulesOf,
+  maxLengthOf,
+  type NumberOptions,
+  type ReaderOptions,
+  type ReadOptions,
+} from "./read/options.ts";
+import { LineProducer, repeating } from "./read/producers.ts";
+import { impatient, type Read } from "./read/read.ts";
+import { Sequence } from "./read/sequence.ts";
+import { AllTextRead, TextRead } from "./read/text.ts";
+import { type Delimiter, type MatchOf, UntilRead } from "./read/until.ts";
+import type { CloseResult, Data, Line, ReadResult } from "./results.ts";
+
+/**
+ * Reads bytes and text from one buffer, so reads of any kind can follow each other. Each read is a
+ * lazy future that gives data, `finished` or `timeout`.
+ *
+ * Cancel safety: a read that times out, is dropped or throws has consumed nothing. What it had
+ * gathered goes to the next read.
+ *
+ * Any read throws the source's own error if it needs bytes beyond a failure, `StreamError` once the
+ * reader is closed, and `UsageError` for a bad option or while another read is waiting. A text
+ * read on a `fatal` reader throws `EncodingError` for malformed text.
+ */
+export class Reader implements AsyncDisposable {
+  /** @internal */
+  readonly input: Input;
+
+  /**
+   * Makes a reader of a `Source`, which it owns from now on.
+   * @throws {UsageError} if an option is out of range.
+   */
+  constructor(source: Source, options?: ReaderOptions) {
+    this.input = new Input(source, options);
+  }
+
+  /**
+   * Makes a reader of bytes or a string, an iterable or async iterable of them, a web or Node
+   * stream, or a `Source`. Closing the reader closes the stream or ends the iterator.
+   * @throws {UsageError} if `source` is none of those, or an option is out of range.
+   */
+  static from(source: Readable, options?: ReaderOptions): Reader {
+    return new Reader(toSource(source), options);
+  }
+
+  /** Whether it has not been closed. */
+  get isOpen(): boolean {
+    return !this.input.isShut;
+  }
+
+  /** The standard name of the encoding in use. For `"utf-16"`, the first text read settles it. */
+  get encoding(): string {
+    return this.input.charset.name;
+  }
+
+  /** Gives up to `maxLength` bytes as soon as there are any. Cancel safety: consumes nothing. */
+  read(options?: ReadOptions): Future<ReadResult<Bytes>> {
+    return new SomeRead(this.input, this.timeout(options), this.maxLength(options));
+  }
+
+  /**
+   * Gives exactly `length` bytes. If the input ends short it gives `finished`, and `read` can still
+   * have the rest. Cancel safety: consumes nothing.
+   * @throws {LimitError} at once, if `length` is over `maxLength`.
+   */
+  readExact(length: number, options?: ReadOptions): Future<ReadResult<Bytes>> {
+    return new ExactRead(this.input, this.timeout(options), length, this.maxLength(options));
+  }
+
+  /** Like `readExact`, but leaves the bytes to be read again. Cancel safety: consumes nothing. */
+  peek(length = 1, options?: ReadOptions): Future<ReadResult<Bytes>> {
+    return new Peek(this.input, this.timeout(options), length, this.maxLength(options));
+  }
+
+  /**
+   * Gives what comes before a delimiter, and consumes both: text for a string delimiter, and bytes
+   * otherwise. Of several, the first to be complete wins, and of those the longest. If the input
+   * ends first it gives `finished`, and keeps the rest. Cancel safety: consumes nothing.
+   * @throws {LimitError} if more than `maxLength` bytes come first.
+   */
+  readUntil<const D extends Delimiter>(
+    delimiter: D | readonly D[],
+    options?: ReadOptions,
+  ): Future<ReadResult<MatchOf<D>>> {
+    return new UntilRead(this.input, this.timeout(options), this.maxLength(options), delimiter);
+  }
+
+  /**
+   * Waits for a byte, then gathers until none has come for `ms` milliseconds or the input ends.
+   * Cancel safety: consumes nothing.
+   * @throws {LimitError} if more than `maxLength` bytes come with no such pause.
+   */
+  readUntilIdle(ms: number, options?: ReadOptions): Future<ReadResult<Bytes>> {
+    checkDelay(ms, "The pause");
+    return new IdleRead(this.input, this.timeout(options), this.maxLength(options), ms);
+  }
+
+  /**
+   * Gives all the rest of the input, or `finished` if there is none.
+   * Cancel safety: consumes nothing.
+   * @throws {LimitError} if there are more than `maxLength` bytes.
+   */
+  readAll(options?: ReadOptions): Future<ReadResult<Bytes>> {
+    return new AllRead(this.input, this.timeout(options), this.maxLength(options));
+  }
+
+  /** Reads a fixed-width number, as `readExact` would its bytes. Cancel safety: consumes nothing. */
+  readNumber<T extends NumberType>(
+    type: T,
+    options?: NumberOptions,
+  ): Future<ReadResult<Data<NumberOf<T>>>> {
+    const little = isLittleEndian(options, this.input.isLittleEndian);
+    return new NumberRead(this.input, this.timeout(options), type, little);
+  }
+
+  /**
+   * Gives the next frame that `framer` finds. If the input ends inside one it gives `finished`, and
+   * keeps the rest. Cancel safety: consumes nothing.
+   * @throws {LimitError} if `maxLength` bytes hold no whole frame.
+   * @throws what `framer` throws.
+   */
+  readFrame<T>(framer: Framer<T>, options?: ReadOptions): Future<ReadResult<Data<T>>> {
+    return new FrameRead(this.input, this.timeout(options), this.maxLength(options), framer);
+  }
+
+  /**
+   * Gives the next line, without its ending. The last line needs none. A line over `maxLength`
+   * comes in pieces, each marked `fragment`, as is one that a failure cut off.
+   * Cancel safety: consumes nothing.
+   */
+  readLine(options?: LineOptions): Future<ReadResult<Line>> {
+    return new LineRead(this.input, lineRulesOf(options, this.input.rules));
+  }
+
+  /**
+   * Like `readLine`, but gives the whole lines that have arrived in one batch, which is faster. A
+   * fragment comes in a batch of its own. Cancel safety: consumes nothing.
+   */
+  readLines(options?: LineOptions): Future<ReadResult<Line<string[]>>> {
+    return new LinesRead(this.input, lineRulesOf(options, this.input.rules));
+  }
+
+  /**
+   * Gives the text that has arrived, as soon as there is any: the whole characters that fit in
+   * `maxLength` bytes, and at least one. Cancel safety: consumes nothing.
+   */
+  readText(options?: ReadOptions): Future<ReadResult<Data<string>>> {
+    return new TextRead(this.input, this.timeout(options), this.maxLength(options));
+  }
+
+  /** Gives one code point. Cancel safety: consumes nothing. */
+  readChar(options?: TimeoutOptions): Future<ReadResult<Data<string>>> {
+    return new TextRead(this.input, this.timeout(options), 1);
+  }
+
+  /** Like `readAll`, but gives text. Cancel safety: consumes nothing. */
+  readAllText(options?: ReadOptions): Future<ReadResult<Data<string>>> {
+    return new AllTextRead(this.input, this.timeout(options), this.maxLength(options));
+  }
+
+  /** Like `read`, but gives `timeout` rather than wait. */
+  tryRead(options?: ReadOptions): ReadResult<Bytes> {
+    return now(this.read(options));
+  }
+
+  /** Like `readExact`, but gives `timeout` rather than wait. */
+  tryReadExact(length: number, options?: ReadOptions): ReadResult<Bytes> {
+    return now(this.readExact(length, options));
+  }
+
+  /** Like `peek`, but gives `timeout` rather than wait. Any other result means a read is ready. */
+  tryPeek(length = 1, options?: ReadOptions): ReadResult<Bytes> {
+    return now(this.peek(length, options));
+  }
+
+  /** Like `readUntil`, but gives `timeout` rather than wait. */
+  tryReadUntil<const D extends Delimiter>(
+    delimiter: D | readonly D[],
+    options?: ReadOptions,
+  ): ReadResult<MatchOf<D>> {
+    return now(this.readUntil(delimiter, options));
+  }
+
+  /** Like `readFrame`, but gives `timeout` rather than wait. */
+  tryReadFrame<T>(framer: Framer<T>, options?: ReadOptions): ReadResult<Data<T>> {
+    return now(this.readFrame(framer, options));
+  }
+
+  /** Like `readLine`, but gives `timeout` rather than wait. */
+  tryReadLine(options?: LineOptions): ReadResult<Line> {
+    return now(this.readLine(options));
+  }
+
+  /** Like `readText`, but gives `timeout` rather than wait. */
+  tryReadText(options?: ReadOptions): ReadResult<Data<string>> {
+    return now(this.readText(options));
+  }
+
+  /** The results of `read`, as a sequence. */
+  blocks(options?: ReadOptions): Sequence<Bytes> {
+    return new Sequence(repeating(this.input.maxLength, options, () => this.read(options)));
+  }
+
+  /** The results of `readText`, as a sequence. */
+  textBlocks(options?: ReadOptions): Sequence<Data<string>> {
+    return new Sequence(repeating(this.input.maxLength, options, () => this.readText(options)));
+  }
+
+  /** The results of `readLine`, as a sequence. */
+  lines(options?: LineOptions): Sequence<Line> {
+    return new Sequence(new LineProducer(this.input, options));
+  }
+
+  /** The results of `readLines`, as a sequence. */
+  lineBatches(options?: LineOptions): Sequence<Line<string[]>> {
+    return new Sequence(repeating(this.input.maxLength, options, () => this.readLines(options)));
+  }
+
+  /**
+   * Throws away the input that has arrived and is unread, both here and in the source.
+   * @throws {StreamError} if the reader is closed.
+   */
+  discardInput(): void {
+    this.input.discard(impatient);
+  }
+
+  /** The rest of the input as a web stream. Its end or its cancel closes the reader. */
+  toReadableStream(): ReadableStream<Uint8Array> {
+    return toReadableStream(this.input, this);
+  }
+
+  /**
+   * Drops the unread input, fails a read that is waiting, and closes the source.
+   *
+   * Cancel safety: it starts at the call, and finishes even if the future is dropped.
+   * @throws the source's error if it cannot be closed, unless it had failed before.
+   */
+  close(options?: TimeoutOptions): Future<CloseResult> {
+    const timeout = this.timeout(options);
+    this.abort();
+    return new Closing([this.input], timeout);
+  }
+
+  /** Like `close`, with nothing to wait for. It never throws. */
+  abort(): void {
+    this.input.shut();
+    this.input.release();
+  }
+
+  /** Closes the stream, for `await using` and `s.use`. */
+  [Symbol.asyncDispose](): Future<void> {
+    return new Disposal(this);
+  }
+
+  private timeout(options: TimeoutOptions | undefined): number {
+    return timeoutOf(options, this.input.rules.timeout);
+  }
+
+  private maxLength(options: ReadOptions | undefined): number {
+    return maxLengthOf(options, this.input.maxLength);
+  }
+}
+
+function now<D>(read: Future<ReadResult<D>>): ReadResult<D> {
+  return (read as Read<D>).now();
+}

@@ -1,0 +1,30 @@
+import type { WriterOptions } from "./write/output.ts";
+import { Writer } from "./writer.ts";
+
+/** A writer that collects text in memory. Its writes never wait. */
+export class TextBuilder extends Writer {
+  private readonly collected: { text: string };
+
+  /** Makes an empty builder. */
+  constructor(options?: Pick<WriterOptions, "newline" | "maxLength">) {
+    const collected = { text: "" };
+    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+    super({
+      pollWrite(_cx, bytes) {
+        collected.text += decoder.decode(bytes, { stream: true });
+        return bytes.length;
+      },
+      closeWrite() {
+        collected.text += decoder.decode();
+      },
+    }, options);
+    this.collected = collected;
+  }
+
+  /** Gives the text written since the last call, and empties the builder. */
+  takeString(): string {
+    const { text } = this.collected;
+    this.collected.text = "";
+    return text;
+  }
+}

@@ -1,0 +1,39 @@
+import { type Context, Future, PENDING, type Poll, Timer } from "@pendant/futures";
+import { TIMEOUT, type Timeout } from "./results.ts";
+
+/** A stream operation with one deadline, which starts when it first has to wait. */
+export abstract class Timed<T> extends Future<T | Timeout> {
+  declare private readonly timeout: number;
+  declare private timer: Timer | undefined;
+
+  constructor(timeout: number) {
+    super();
+    this.timeout = timeout;
+    this.timer = undefined;
+  }
+
+  /** Like `poll`, with no regard to the deadline. */
+  protected abstract advance(cx: Context): Poll<T>;
+
+  /** Stops waiting, however the operation ended. It may never have begun to. */
+  protected abstract withdraw(): void;
+
+  protected poll(cx: Context): Poll<T | Timeout> {
+    const value = this.advance(cx);
+    if (value === PENDING && !this.isLate(cx)) return PENDING;
+    this.abandon();
+    return value === PENDING ? TIMEOUT : value;
+  }
+
+  protected override abandon(): void {
+    this.timer?.cancel();
+    this.withdraw();
+  }
+
+  private isLate(cx: Context): boolean {
+    if (this.timeout === Infinity) return false;
+    if (this.timeout <= 0) return true;
+    this.timer ??= Timer.after(cx.clock, this.timeout);
+    return this.timer.expired(cx, "a timeout");
+  }
+}

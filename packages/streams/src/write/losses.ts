@@ -1,0 +1,48 @@
+/** Accepted bytes that are not known to have arrived. It must not refer to their writer. */
+export interface Debt {
+  bytes: number;
+  /** Why they never will. */
+  failure: { readonly error: unknown } | undefined;
+}
+
+interface Host {
+  exitCode?: unknown;
+  on?(event: "exit", listener: () => void): unknown;
+}
+
+const host = (globalThis as { process?: Host }).process;
+const debts = new Set<Debt>();
+const collected = new FinalizationRegistry<Debt>(report);
+let isWatchingExit = false;
+
+/**
+ * Makes the record of what `writer` owes. While it is `owed`, the loss is printed if the writer is
+ * collected or the program runs off its end, since no call is then left to throw it from.
+ */
+export function debtOf(writer: object): Debt {
+  const debt = { bytes: 0, failure: undefined };
+  collected.register(writer, debt);
+  if (!isWatchingExit) host?.on?.("exit", reportAll);
+  isWatchingExit = true;
+  return debt;
+}
+
+export function owed(debt: Debt): void {
+  debts.add(debt);
+}
+
+export function settled(debt: Debt): void {
+  debts.delete(debt);
+}
+
+function reportAll(): void {
+  if (debts.size > 0) host!.exitCode ||= 1;
+  debts.forEach(report);
+}
+
+function report(debt: Debt): void {
+  if (!debts.delete(debt)) return;
+  const lost = `A Writer could not deliver ${debt.bytes} bytes that it had accepted`;
+  if (debt.failure !== undefined) console.error(`${lost}:`, debt.failure.error);
+  else console.error(`${lost}: its sink never took them. Wait for close(), or call abort().`);
+}

@@ -1,0 +1,204 @@
+import { type Context, type FutureCore, FutureList } from "@pendant/futures";
+import { ByteQueue } from "../byte-queue.ts";
+import { type Half, settle } from "../closing.ts";
+import type { Sink } from "../endpoint.ts";
+import { StreamError } from "../errors.ts";
+import { checkLength, CHUNK_SIZE, MIB, timeoutOf, type TimeoutOptions } from "../options.ts";
+import { type Debt, debtOf, owed, settled } from "./losses.ts";
+import { type Load, Pump } from "./pump.ts";
+
+/** The limits of a writer. Its `timeout` is the default for each of its calls. */
+export interface WriterOptions extends TimeoutOptions {
+  /**
+   * How many accepted bytes may await the sink before writes wait for room. A larger write is
+   * accepted once there are none. 64 KiB by default.
+   */
+  readonly capacity?: number;
+  /** The most bytes in one write, and in all the writes that wait for room. 16 MiB by default. */
+  readonly maxLength?: number;
+  /** What `writeLine` adds. `"\n"` by default. */
+  readonly newline?: string;
+}
+
+/** The stages of a writer's life. */
+export type WriterState = "open" | "closing" | "closed" | "failed";
+
+/** A write or a flush that is waiting for its turn. */
+export interface Request {
+  /** Takes its turn if it can, and says whether it did. If so it has left the line. */
+  tryProceed(): boolean;
+}
+
+/** The state behind a `Writer`: accepted bytes, and the line of requests behind them. */
+export class Output implements Half, Load {
+  readonly queue: ByteQueue = new ByteQueue();
+  /** Writes and flushes, in the order of their calls. */
+  readonly line: FutureList<Request> = new FutureList();
+  /** Flushes that have left the line, each with the value that `sent` must reach. */
+  readonly flushes: FutureList<number> = new FutureList();
+  readonly closers: FutureList = new FutureList();
+  readonly timeout: number;
+  readonly capacity: number;
+  readonly maxLength: number;
+  readonly newline: string;
+  state: WriterState = "open";
+  /** How many bytes the sink has taken. */
+  sent = 0;
+  /** What the writes in the line count for against `maxLength`. */
+  waitingBytes = 0;
+  isReleased = false;
+  onRelease: (() => void) | undefined = undefined;
+  /** Says whether the caller knows of a failure already, from the other half of a duplex. */
+  isKnown: ((error: unknown, lostBytes: number) => boolean) | undefined = undefined;
+
+  private readonly sink: Sink;
+  private readonly pump: Pump;
+  /** The value of `sent` at the last flush of the sink. */
+  private flushed = 0;
+  private isFlushing = false;
+  private isAdvancing = false;
+  private isClosingSink = false;
+  private failure: { error: unknown; lostBytes: number; isReported: boolean } | undefined;
+  private debt: Debt | undefined = undefined;
+
+  constructor(sink: Sink, options: WriterOptions | undefined) {
+    this.timeout = timeoutOf(options, Infinity);
+    this.capacity = checkLength(options?.capacity ?? CHUNK_SIZE, "capacity");
+    this.maxLength = checkLength(options?.maxLength ?? 16 * MIB, "maxLength", 1);
+    this.newline = options?.newline ?? "\n";
+    this.sink = sink;
+    this.pump = new Pump(sink, this);
+  }
+
+  hasRoomFor(length: number): boolean {
+    const size = this.queue.size;
+    return size + length <= this.capacity || size === 0;
+  }
+
+  /** Sends on the bytes that have just been queued, if the sink can take them now. */
+  send(): void {
+    if (!this.pump.isBlocked) this.advance();
+    else if (this.debt !== undefined) this.debt.bytes = this.queue.size;
+  }
+
+  advance(): void {
+    if (this.isAdvancing || this.isReleased) return;
+    this.isAdvancing = true;
+    try {
+      do while (this.line.first?.data.tryProceed()); while (!this.pump.isBlocked && this.step());
+    } catch (error) {
+      this.fail(error);
+    }
+    this.isAdvancing = false;
+    if (!this.isReleased) this.account(this.queue.size);
+  }
+
+  assist(cx: Context): void {
+    this.pump.clock = cx.clock;
+    this.advance();
+  }
+
+  nudge(): void {
+    (this.line.first ?? this.flushes.first ?? this.closers.first)?.wake();
+  }
+
+  close(): void {
+    if (this.state === "open") this.state = "closing";
+    this.advance();
+  }
+
+  abort(): void {
+    this.account(0);
+    if (this.failure !== undefined) this.failure.isReported = true;
+    if (this.isReleased) return;
+    this.abortSink();
+    this.release("closed");
+  }
+
+  /** What to throw at a caller whom this output cannot serve. */
+  refusal(): unknown {
+    if (this.failure === undefined) return new StreamError("This writer is closed.");
+    this.failure.isReported = true;
+    this.account(0);
+    return this.failure.error;
+  }
+
+  throwIfUnreported(): void {
+    const { failure } = this;
+    if (failure === undefined || failure.isReported) return;
+    const error = this.refusal();
+    if (!this.isKnown?.(error, failure.lostBytes)) throw error;
+  }
+
+  /** Makes one call of the sink, and says whether it got anywhere. */
+  private step(): boolean {
+    if (this.isReleased || this.isClosingSink) return false;
+    const { queue, flushes } = this;
+    if (this.isFlushing || !flushes.isEmpty && flushes.first!.data <= this.sent) {
+      return this.flushSink();
+    }
+    if (queue.size > 0) {
+      const count = this.pump.write(queue.view());
+      this.sent += count;
+      queue.drop(count);
+      return count > 0;
+    }
+    if (this.state !== "closing" || !this.line.isEmpty) return false;
+    if (this.flushed < this.sent) return this.flushSink();
+    this.isClosingSink = true;
+    settle(
+      () => this.sink.closeWrite?.(),
+      () => this.release("closed"),
+      (error) => this.fail(error),
+    );
+    return false;
+  }
+
+  private flushSink(): boolean {
+    this.isFlushing = !this.pump.flush();
+    if (this.isFlushing) return false;
+    this.flushed = this.sent;
+    while ((this.flushes.first?.data ?? Infinity) <= this.sent) this.flushes.resolveOne();
+    return true;
+  }
+
+  private fail(error: unknown): void {
+    if (this.isReleased) return;
+    const lostBytes = this.queue.size;
+    this.failure = { error, lostBytes, isReported: false };
+    this.abortSink();
+    this.release("failed");
+    this.account(lostBytes || this.sent - this.flushed);
+  }
+
+  private abortSink(): void {
+    try {
+      this.sink.abortWrite?.();
+    } catch (error) {
+      console.error("A sink's abortWrite threw:", error);
+    }
+  }
+
+  private release(state: "closed" | "failed"): void {
+    if (this.isReleased) return;
+    this.isReleased = true;
+    this.state = state;
+    this.pump.stop();
+    this.queue.clear();
+    this.account(0);
+    for (const list of [this.line, this.flushes, this.closers]) {
+      for (let core: FutureCore<unknown> | undefined; (core = list.pop());) core.wake();
+    }
+    this.onRelease?.();
+  }
+
+  /** Records how many accepted bytes would be lost unnoticed if the program ended now. */
+  private account(bytes: number): void {
+    if (bytes === (this.debt?.bytes ?? 0)) return;
+    const debt = this.debt ??= debtOf(this);
+    debt.bytes = bytes;
+    debt.failure = this.failure;
+    if (bytes > 0) owed(debt);
+    else settled(debt);
+  }
+}

@@ -1,0 +1,95 @@
+import { Future, UsageError } from "@pendant/futures";
+import { LimitError } from "../errors.ts";
+import { describe, timeoutOf, type TimeoutOptions } from "../options.ts";
+import { ACCEPTED, TIMEOUT, type WriteResult } from "../results.ts";
+import type { Output } from "./output.ts";
+import { WaitingWrite } from "./requests.ts";
+
+/** The least that a waiting write counts for, so that the limit bounds their number too. */
+const MIN_CHARGE = 64;
+
+const encoder = new TextEncoder();
+
+/** A write that was settled at its call. */
+class Settled extends Future<WriteResult> {
+  /** The output, if it could not take the write. */
+  declare private readonly refuser: Output | undefined;
+
+  constructor(refuser: Output | undefined) {
+    super();
+    this.refuser = refuser;
+  }
+
+  override get isUnused(): boolean {
+    return false;
+  }
+
+  protected poll(): WriteResult {
+    if (this.refuser !== undefined) throw this.refuser.refusal();
+    return ACCEPTED;
+  }
+}
+
+/** Starts a write of `data`, with `suffix` after it if it is text. */
+export function write(
+  output: Output,
+  data: Uint8Array | string,
+  suffix: string,
+  options: TimeoutOptions | undefined,
+): Future<WriteResult> {
+  const timeout = timeoutOf(options, output.timeout);
+  if (output.state !== "open") return new Settled(output);
+  const rest = offer(output, data, suffix);
+  if (rest === undefined) return new Settled(output.state === "open" ? undefined : output);
+  const charge = Math.max(rest.length, MIN_CHARGE);
+  if (output.waitingBytes > 0 && output.waitingBytes + charge > output.maxLength) {
+    throw new LimitError(
+      `${output.line.size} writes are waiting for room already, and this one would take them ` +
+        `past maxLength, ${output.maxLength} bytes. Wait for each write before making the next.`,
+    );
+  }
+  return new WaitingWrite(output, timeout, rest === data ? new Uint8Array(rest) : rest, charge)
+    .start();
+}
+
+export function tryWrite(output: Output, data: Uint8Array | string): WriteResult {
+  output.advance();
+  const rest = output.state === "open" ? offer(output, data, "") : undefined;
+  if (output.state !== "open") throw output.refusal();
+  return rest === undefined ? ACCEPTED : TIMEOUT;
+}
+
+export function checkLine(text: string): string {
+  if (typeof text === "string") return text;
+  throw new UsageError(`writeLine takes a string, not ${describe(text)}.`);
+}
+
+/** Accepts the write if that can be done now. Otherwise it gives the write's bytes. */
+function offer(output: Output, data: Uint8Array | string, suffix: string): Uint8Array | undefined {
+  const { queue, line } = output;
+  if (typeof data === "string") {
+    const most = 3 * (data.length + suffix.length);
+    if (line.isEmpty && queue.size + most <= output.capacity && most <= output.maxLength) {
+      queue.appendText(data);
+      if (suffix !== "") queue.appendText(suffix);
+      return void output.send();
+    }
+    checkSize(output, data.length);
+    data = encoder.encode(data + suffix);
+  } else if (!(data instanceof Uint8Array)) {
+    throw new UsageError(`A write takes a Uint8Array or a string, not ${describe(data)}.`);
+  }
+  checkSize(output, data.length);
+  if (data.length === 0) return undefined;
+  if (!line.isEmpty || !output.hasRoomFor(data.length)) return data;
+  queue.append(data);
+  return void output.send();
+}
+
+function checkSize({ maxLength }: Output, length: number): void {
+  if (length <= maxLength) return;
+  throw new LimitError(
+    `One write can hold ${maxLength} bytes, and this one has at least ${length}. ` +
+      "Raise the writer's maxLength, or send it in parts with copy(Reader.from(data), writer).",
+  );
+}

@@ -1,0 +1,118 @@
+import type { Future } from "@pendant/futures";
+import { Closing } from "./closing.ts";
+import { Disposal } from "./disposal.ts";
+import type { Sink } from "./endpoint.ts";
+import { toSink, type Writable } from "./endpoints/adapt.ts";
+import { toWritableStream } from "./endpoints/to-web.ts";
+import { timeoutOf, type TimeoutOptions } from "./options.ts";
+import type { CloseResult, FlushResult, WriteResult } from "./results.ts";
+import { Output, type WriterOptions, type WriterState } from "./write/output.ts";
+import { Flush } from "./write/requests.ts";
+import { checkLine, tryWrite, write } from "./write/write.ts";
+
+/**
+ * Writes bytes and UTF-8 text through a bounded buffer. `write`, `flush` and `close` start at the
+ * call, and take effect in the order of their calls.
+ *
+ * What it accepts is delivered, or the loss is reported: the sink's error is thrown by the next
+ * call, or printed if the program ends or forgets the writer without making one.
+ */
+export class Writer implements AsyncDisposable {
+  /** @internal */
+  readonly output: Output;
+
+  /**
+   * Makes a writer to a `Sink`, which it owns from now on.
+   * @throws {UsageError} if an option is out of range.
+   */
+  constructor(sink: Sink, options?: WriterOptions) {
+    this.output = new Output(sink, options);
+  }
+
+  /**
+   * Makes a writer to a web or Node stream, or a `Sink`. Closing the writer ends the stream, unless
+   * it is the process's standard output or standard error.
+   * @throws {UsageError} if `sink` is none of those, or an option is out of range.
+   */
+  static to(sink: Writable, options?: WriterOptions): Writer {
+    return new Writer(toSink(sink), options);
+  }
+
+  /** Where it is in its life. Only an open writer takes writes. */
+  get state(): WriterState {
+    return this.output.state;
+  }
+
+  /** Whether it takes writes. */
+  get isOpen(): boolean {
+    return this.output.state === "open";
+  }
+
+  /** How many accepted bytes the sink has not taken yet. */
+  get unsent(): number {
+    return this.output.queue.size;
+  }
+
+  /**
+   * Queues a copy of all of `data`, or, after a timeout, none of it. If there is room, that happens
+   * within the call, and the sink gets the bytes at once if it can take them.
+   *
+   * Cancel safety: a write that is dropped while it waits for room has written nothing. One that
+   * found room at its call is not taken back.
+   * @throws the sink's error if it has failed, or `StreamError` if the writer is closed.
+   * @throws {LimitError} at the call, if it is over `maxLength`, alone or with those waiting.
+   */
+  write(data: Uint8Array | string, options?: TimeoutOptions): Future<WriteResult> {
+    return write(this.output, data, "", options);
+  }
+
+  /** Writes `text` and the writer's `newline` as one write. Cancel safety: as for `write`. */
+  writeLine(text = "", options?: TimeoutOptions): Future<WriteResult> {
+    return write(this.output, checkLine(text), this.output.newline, options);
+  }
+
+  /** Like `write`, but gives `timeout` rather than wait. */
+  tryWrite(data: Uint8Array | string): WriteResult {
+    return tryWrite(this.output, data);
+  }
+
+  /**
+   * Waits until the sink has taken and flushed every write that was called before.
+   *
+   * Cancel safety: a timeout or a drop discards nothing.
+   * @throws the sink's error if it has failed, or `StreamError` if the writer is closed.
+   */
+  flush(options?: TimeoutOptions): Future<FlushResult> {
+    return new Flush(this.output, timeoutOf(options, this.output.timeout)).start();
+  }
+
+  /**
+   * Refuses new writes, delivers and flushes the earlier ones, and closes the sink.
+   *
+   * Cancel safety: the closing goes on after a timeout or a drop. Only `abort` stops it.
+   * @throws the sink's error, unless an earlier call has thrown it.
+   */
+  close(options?: TimeoutOptions): Future<CloseResult> {
+    const timeout = timeoutOf(options, this.output.timeout);
+    this.output.close();
+    return new Closing([this.output], timeout);
+  }
+
+  /** Discards what is unsent, fails the calls that wait, and releases the sink. It never throws. */
+  abort(): void {
+    this.output.abort();
+  }
+
+  /** A web stream that writes to this writer, and closes or aborts it. */
+  toWritableStream(): WritableStream<Uint8Array | string> {
+    return toWritableStream(this.output);
+  }
+
+  /**
+   * Closes the writer, for `await using` and `s.use`.
+   * @throws {StreamError} after aborting, if the writer's `timeout` passes with nothing sent.
+   */
+  [Symbol.asyncDispose](): Future<void> {
+    return new Disposal(this);
+  }
+}
