@@ -1,3 +1,8 @@
+import process from "node:process";
+
+/** From asm/unistd.h. */
+export const SYS_GETDENTS64: number = process.arch === "x64" ? 217 : 61;
+
 // From asm-generic/fcntl.h and ioctl.h. They are the same on x86_64 and aarch64.
 export const O_RDONLY = 0;
 export const O_RDWR = 2;
@@ -6,10 +11,19 @@ export const O_NONBLOCK = 0o4000;
 export const O_CLOEXEC = 0o2000000;
 
 export const F_SETFL = 4;
-export const F_DUPFD_CLOEXEC = 1030;
 
+export const LOCK_SH = 1;
 export const LOCK_EX = 2;
 export const LOCK_NB = 4;
+export const LOCK_UN = 8;
+
+// From sys/socket.h.
+export const AF_UNIX = 1;
+export const SOCK_STREAM = 1;
+
+// From asm-generic/poll.h.
+export const POLLIN = 0x1;
+export const POLLHUP = 0x10;
 
 const DIRECTIONS = { none: 0, write: 1, read: 2, both: 3 };
 

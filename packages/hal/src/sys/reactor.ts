@@ -1,7 +1,6 @@
 import process from "node:process";
 import { check } from "../errors.ts";
-import { O_CLOEXEC, O_NONBLOCK } from "./constants.ts";
-import type { Bell, Call, Epoll, Ffi } from "./ffi/ffi.ts";
+import { type Bell, type Epoll, INTERRUPT } from "./ffi/ffi.ts";
 
 // From linux/eventpoll.h.
 export const EPOLLIN = 0x1;
@@ -21,48 +20,56 @@ const CAPACITY = 256;
 
 /** Takes the events of one descriptor. */
 export interface Listener {
+  /** Told what has just become true of the descriptor. It must not throw. */
   notify(events: number): void;
 }
 
+/** The system calls of a reactor. Each gives its result, or `-errno`. */
+export interface EpollCalls {
+  create(): number;
+  eventfd(): number;
+  signal(eventfd: number): void;
+  control(epoll: number, operation: number, fd: number, event: Int32Array): number;
+  /** Does not wait. */
+  collect(epoll: number, events: Int32Array, capacity: number): number;
+  close(fd: number): void;
+  bell(epoll: Epoll): Bell;
+}
+
 /**
- * The one epoll descriptor of this thread. It is edge-triggered, so a wait costs no `epoll_ctl`,
- * and a thread that waits on it does not spin until this one has read.
+ * The one epoll descriptor of a thread. It is edge-triggered, so a wait costs no `epoll_ctl`, and
+ * a thread that waits on it does not spin until this one has read.
  */
 export class Reactor implements Epoll {
   readonly fd: number;
   readonly capacity = CAPACITY;
   readonly events: Int32Array = new Int32Array(CAPACITY * EVENT_WORDS);
+  /** Whether it has shut down, as it does with its last descriptor if its bell can. */
+  isClosed = false;
   private readonly change = new Int32Array(new ArrayBuffer(EVENT_WORDS * 4));
   private readonly listeners = new Map<number, Listener>();
-  private readonly ffi: Ffi;
-  private readonly epollCtl: Call;
-  private readonly epollWait: Call;
-  private readonly signal: Call;
+  private readonly calls: EpollCalls;
   private readonly interruptFd: number;
-  private bell: Bell | undefined = undefined;
+  private readonly bell: Bell;
   private holds = 0;
 
   /** Made on behalf of the device at `path`, which its errors name. */
-  constructor(ffi: Ffi, path: string) {
-    this.ffi = ffi;
-    this.epollCtl = ffi.bind("epoll_ctl", ["int", "int", "int", "buffer"]);
-    this.epollWait = ffi.bind("epoll_wait", ["int", "buffer", "int", "int"]);
-    this.signal = ffi.bind("eventfd_write", ["int", "size"]);
-    const close = ffi.bind("close", ["int"]);
-    const create = ffi.bind("epoll_create1", ["int"]);
-    const eventfd = ffi.bind("eventfd", ["unsigned", "int"]);
-    this.fd = check(this.orErrno(create(O_CLOEXEC)), "watch", path);
-    this.interruptFd = this.orErrno(eventfd(0, O_CLOEXEC | O_NONBLOCK));
-    if (this.interruptFd < 0) close(this.fd);
+  constructor(calls: EpollCalls, path: string) {
+    this.calls = calls;
+    this.fd = check(calls.create(), "watch", path);
+    this.interruptFd = calls.eventfd();
+    if (this.interruptFd < 0) calls.close(this.fd);
     check(this.interruptFd, "watch", path);
     // Each write is an edge, so nothing ever needs to read it.
-    this.control(EPOLL_CTL_ADD, this.interruptFd, EPOLLIN);
+    this.control(EPOLL_CTL_ADD, this.interruptFd, EPOLLIN, INTERRUPT);
+    this.bell = calls.bell(this);
   }
 
   /** Starts to tell `listener` of failures and hang-ups. Gives 0 or `-errno`. */
   add(fd: number, listener: Listener): number {
     const result = this.control(EPOLL_CTL_ADD, fd, 0);
     if (result === 0) this.listeners.set(fd, listener);
+    else this.closeIfEmpty();
     return result;
   }
 
@@ -71,22 +78,25 @@ export class Reactor implements Epoll {
     this.control(EPOLL_CTL_MOD, fd, events);
   }
 
+  /** Stops watching `fd`, which must have no holds left. */
   remove(fd: number): void {
     this.control(EPOLL_CTL_DEL, fd, 0);
     this.listeners.delete(fd);
+    this.closeIfEmpty();
   }
 
-  /** Counts one more wait. Events come, and the process stays alive, while there are any. */
+  /** Counts one more wait. The process stays alive while there are any. */
   hold(): void {
-    if (this.holds++ === 0) (this.bell ??= this.ffi.bell(this)).hold();
+    if (this.holds++ === 0) this.bell.hold();
   }
 
+  /** Undoes one `hold`. */
   release(): void {
-    if (--this.holds === 0) this.bell!.release();
+    if (--this.holds === 0) this.bell.release();
   }
 
   turn(): void {
-    this.dispatch(this.epollWait(this.fd, this.events, CAPACITY, 0));
+    this.dispatch(this.calls.collect(this.fd, this.events, CAPACITY));
   }
 
   dispatch(count: number): void {
@@ -97,16 +107,21 @@ export class Reactor implements Epoll {
   }
 
   interrupt(): void {
-    this.signal(this.interruptFd, this.ffi.size(1));
+    this.calls.signal(this.interruptFd);
   }
 
-  private control(operation: number, fd: number, events: number): number {
+  private control(operation: number, fd: number, events: number, data = fd): number {
     this.change[0] = events | EPOLLET;
-    this.change[DATA_WORD] = fd;
-    return this.orErrno(this.epollCtl(this.fd, operation, fd, this.change));
+    this.change[DATA_WORD] = data;
+    return this.calls.control(this.fd, operation, fd, this.change);
   }
 
-  private orErrno(result: number): number {
-    return result < 0 ? -this.ffi.errno() : result;
+  private closeIfEmpty(): void {
+    if (this.listeners.size > 0 || this.bell.close === undefined) return;
+    this.isClosed = true;
+    this.bell.close(() => {
+      this.calls.close(this.interruptFd);
+      this.calls.close(this.fd);
+    });
   }
 }

@@ -1,8 +1,9 @@
 import { UsageError } from "@pendant/futures";
-import { O_CLOEXEC } from "./constants.ts";
+import { backgroundCloser } from "./background-close.ts";
+import { O_CLOEXEC, O_NONBLOCK, SYS_GETDENTS64 } from "./constants.ts";
 import { chooseFfi } from "./ffi/choose.ts";
-import type { Ffi } from "./ffi/ffi.ts";
-import { Reactor } from "./reactor.ts";
+import type { Call, Ffi } from "./ffi/ffi.ts";
+import { type EpollCalls, Reactor } from "./reactor.ts";
 import { EpollWatch, type Watch } from "./watch.ts";
 
 /** The system calls that drivers are written over. Each gives its result, or `-errno`. */
@@ -16,6 +17,13 @@ export interface Sys {
   ioctl(fd: number, request: number, argument: Uint8Array | number): number;
   fcntl(fd: number, command: number, argument: number): number;
   flock(fd: number, operation: number): number;
+  /** Which of `events`, or a failure or hang-up, are true of the descriptor now. */
+  poll(fd: number, events: number): number;
+  /** Reads a directory, as `getdents64` does. */
+  getdents(fd: number, into: Uint8Array): number;
+  readlink(path: string, into: Uint8Array): number;
+  /** Closes a descriptor whose driver may take its time. Gives a test of whether it has finished. */
+  closeInBackground(fd: number): () => boolean;
   /**
    * The address of the first byte, for a struct that holds a pointer. The array must not be empty,
    * and must stay referenced until the call that uses the address has returned.
@@ -56,7 +64,12 @@ function bindSys(ffi: Ffi): Sys {
   const ioctlByValue = ffi.bind("ioctl", ["int", "unsigned", "size"]);
   const fcntl = ffi.bind("fcntl", ["int", "int", "size"]);
   const flock = ffi.bind("flock", ["int", "int"]);
+  const poll = ffi.bind("poll", ["buffer", "size", "int"]);
+  const readlink = ffi.bind("readlink", ["buffer", "buffer", "size"]);
+  // glibc and musl name this call differently.
+  const syscall = ffi.bind("syscall", ["size", "size", "buffer", "size"]);
   const orErrno = (result: number): number => result < 0 ? -errno() : result;
+  const epoll = bindEpoll(ffi, close, orErrno);
   let reactor: Reactor | undefined;
   return {
     open: (path, flags) => orErrno(open(cString(path), flags | O_CLOEXEC, 0)),
@@ -71,8 +84,37 @@ function bindSys(ffi: Ffi): Sys {
       ),
     fcntl: (fd, command, argument) => orErrno(fcntl(fd, command, size(argument))),
     flock: (fd, operation) => orErrno(flock(fd, operation)),
+    poll(fd, events): number {
+      const pollfd = new Int32Array([fd, events]);
+      const result = orErrno(poll(pollfd, size(1), 0));
+      return result < 0 ? result : pollfd[1]! >>> 16;
+    },
+    getdents: (fd, into) =>
+      orErrno(syscall(size(SYS_GETDENTS64), size(fd), into, size(into.length))),
+    readlink: (path, into) => orErrno(readlink(cString(path), into, size(into.length))),
+    closeInBackground: backgroundCloser(ffi, close),
     addressOf: ffi.addressOf,
-    watch: (fd, path) => new EpollWatch(reactor ??= new Reactor(ffi, path), fd, path),
+    watch(fd, path): Watch {
+      if (reactor === undefined || reactor.isClosed) reactor = new Reactor(epoll, path);
+      return new EpollWatch(reactor, fd, path);
+    },
+  };
+}
+
+function bindEpoll(ffi: Ffi, close: Call, orErrno: (result: number) => number): EpollCalls {
+  const create = ffi.bind("epoll_create1", ["int"]);
+  const eventfd = ffi.bind("eventfd", ["unsigned", "int"]);
+  const signal = ffi.bind("eventfd_write", ["int", "size"]);
+  const control = ffi.bind("epoll_ctl", ["int", "int", "int", "buffer"]);
+  const wait = ffi.bind("epoll_wait", ["int", "buffer", "int", "int"]);
+  return {
+    create: () => orErrno(create(O_CLOEXEC)),
+    eventfd: () => orErrno(eventfd(0, O_CLOEXEC | O_NONBLOCK)),
+    signal: (fd) => signal(fd, ffi.size(1)),
+    control: (epoll, operation, fd, event) => orErrno(control(epoll, operation, fd, event)),
+    collect: (epoll, events, capacity) => wait(epoll, events, capacity, 0),
+    close,
+    bell: ffi.bell,
   };
 }
 

@@ -12,6 +12,11 @@ export interface Readiness {
   wait(cx: Context, reason: string): void;
   /** Withdraws the wait, if there is one. */
   cancel(): void;
+  /**
+   * Has the next event that nobody is waiting for call `listener`, which must not throw. It gives
+   * true to hear of the one after, once it has met EAGAIN. This does not keep the process alive.
+   */
+  onUnawaited(listener: () => boolean): void;
 }
 
 /** The readiness of one non-blocking descriptor. */
@@ -26,6 +31,7 @@ class Direction implements Readiness {
   private readonly waker = new Waker();
   private readonly watch: EpollWatch;
   private readonly event: number;
+  private listener: (() => boolean) | undefined = undefined;
   private isHeld = false;
 
   constructor(watch: EpollWatch, event: number) {
@@ -48,9 +54,19 @@ class Direction implements Readiness {
     this.watch.reactor.release();
   }
 
+  onUnawaited(listener: () => boolean): void {
+    this.listener = listener;
+    this.watch.setInterest(this.watch.interest | this.event);
+  }
+
   /** Interest outlasts a wait, since another usually follows. An unwanted event ends it. */
   notify(): void {
-    if (!this.isHeld) return this.watch.setInterest(this.watch.interest & ~this.event);
+    if (this.isHeld) return this.wake();
+    if (!this.listener?.()) this.watch.setInterest(this.watch.interest & ~this.event);
+  }
+
+  /** Ends the wait, if there is one. */
+  wake(): void {
     this.waker.wake();
     this.cancel();
   }
@@ -85,7 +101,8 @@ export class EpollWatch implements Watch, Listener {
   close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
+    this.readable.wake();
+    this.writable.wake();
     this.reactor.remove(this.fd);
-    this.notify(EPOLLHUP);
   }
 }

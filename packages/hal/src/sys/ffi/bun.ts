@@ -1,5 +1,13 @@
 import process from "node:process";
-import { type Bell, type Call, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
+import {
+  type Bell,
+  type Call,
+  type Epoll,
+  type Ffi,
+  INTERRUPT,
+  LIBC,
+  type Parameter,
+} from "./ffi.ts";
 
 interface BunFfi {
   dlopen(
@@ -24,7 +32,8 @@ export function bunFfi(): Ffi {
     ffi.dlopen(LIBC, { [name]: { args, returns } }).symbols[name]!;
   const errno = new Int32Array(ffi.toArrayBuffer(find("__errno_location", [], "ptr")(), 0, 4));
   return {
-    bind: (name, parameters) => find(name, parameters.map((type) => TYPES[type]), "i32"),
+    bind: (name, parameters, result = "int") =>
+      find(name, parameters.map((type) => TYPES[type]), TYPES[result]),
     errno: () => errno[0]!,
     size: (value) => value,
     // Asking for `buffer` moves a small array's bytes to where they will stay.
@@ -42,19 +51,32 @@ const WAITER = `
   const events = new Int32Array(length);
   for (;;) {
     const count = epoll_wait(fd, events, capacity, -1);
-    if (count > 0) parentPort.postMessage(events.slice(0, count * length / capacity));
+    if (count <= 0) continue;
+    const ready = events.slice(0, count * length / capacity);
+    if (ready.includes(${INTERRUPT})) break;
+    parentPort.postMessage(ready);
   }
 `;
 
 /** Bun has no asynchronous FFI and cannot watch an epoll descriptor, so a worker waits on it. */
 function workerBell(epoll: Epoll): Bell {
   const { fd, events, capacity } = epoll;
-  const { Worker } = process.getBuiltinModule("node:worker_threads");
+  const { isMainThread, Worker } = process.getBuiltinModule("node:worker_threads");
   const workerData = { fd, length: events.length, capacity };
   const worker = new Worker(WAITER, { eval: true, workerData });
   worker.on("message", (ready: Int32Array) => {
     events.set(ready);
     epoll.dispatch(ready.length * capacity / events.length);
   });
-  return { hold: () => worker.ref(), release: () => worker.unref() };
+  worker.unref();
+  const bell: Bell = { hold: () => worker.ref(), release: () => worker.unref() };
+  // A worker is slow to start, so the main thread keeps its own for the next device.
+  if (isMainThread) return bell;
+  return {
+    ...bell,
+    close(done): void {
+      worker.once("exit", done).ref();
+      epoll.interrupt();
+    },
+  };
 }

@@ -7,6 +7,7 @@ interface Signature {
 }
 
 declare const Deno: {
+  readonly internal: symbol;
   dlopen(path: string, symbols: Record<string, Signature>): { symbols: Record<string, unknown> };
   UnsafePointer: { of(bytes: Uint8Array): unknown; value(pointer: unknown): bigint };
   UnsafePointerView: { getArrayBuffer(pointer: unknown, length: number): ArrayBuffer };
@@ -19,6 +20,8 @@ const TYPES: Record<Parameter, string> = {
   buffer: "buffer",
 };
 
+let waitOnPool: ((...args: unknown[]) => Promise<number>) | undefined;
+
 function find<F>(name: string, signature: Signature): F {
   return Deno.dlopen(LIBC, { [name]: signature }).symbols[name] as F;
 }
@@ -28,8 +31,11 @@ export function denoFfi(): Ffi {
   const location = find<() => unknown>("__errno_location", { parameters: [], result: "pointer" });
   const errno = new Int32Array(Deno.UnsafePointerView.getArrayBuffer(location(), 4));
   return {
-    bind: (name, parameters) =>
-      find<Call>(name, { parameters: parameters.map((type) => TYPES[type]), result: "i32" }),
+    bind: (name, parameters, result = "int") =>
+      find<Call>(name, {
+        parameters: parameters.map((type) => TYPES[type]),
+        result: TYPES[result],
+      }),
     errno: () => errno[0]!,
     size: (value) => value,
     addressOf: (bytes) => Deno.UnsafePointer.value(Deno.UnsafePointer.of(bytes)),
@@ -37,36 +43,60 @@ export function denoFfi(): Ffi {
   };
 }
 
-/** Keeps one `epoll_wait` on Deno's thread pool, for as long as somebody is waiting. */
+/** How Deno's own Node layer lets a pending call not hold the process. It is not a public API. */
+interface Core {
+  refOpPromise?(promise: Promise<unknown>): void;
+  unrefOpPromise?(promise: Promise<unknown>): void;
+}
+
+/**
+ * Keeps one `epoll_wait` on Deno's thread pool. A Deno that has withdrawn `unrefOpPromise` keeps it
+ * only while somebody waits, which costs reading ahead and nothing else.
+ */
 function poolBell(epoll: Epoll): Bell {
-  const wait = find<(...args: unknown[]) => Promise<number>>("epoll_wait", {
+  const { refOpPromise, unrefOpPromise }: Core = Reflect.get(Deno, Deno.internal)?.core ?? {};
+  const wait = waitOnPool ??= find<NonNullable<typeof waitOnPool>>("epoll_wait", {
     parameters: ["i32", "buffer", "i32", "i32"],
     result: "i32",
     nonblocking: true,
   });
   let isHeld = false;
-  let isWaiting = false;
+  let waiting: Promise<number> | undefined;
+  let onClosed: (() => void) | undefined;
 
-  function start(): void {
-    isWaiting = true;
-    void wait(epoll.fd, epoll.events, epoll.capacity, -1).then(finish);
+  function listen(): void {
+    if (waiting !== undefined || onClosed !== undefined || !(isHeld || unrefOpPromise)) return;
+    waiting = wait(epoll.fd, epoll.events, epoll.capacity, -1);
+    if (!isHeld) unrefOpPromise!(waiting);
+    void waiting.then(finish);
   }
 
   // With these arguments it can fail only by EINTR, which calls for another wait.
   function finish(count: number): void {
-    isWaiting = false;
+    waiting = undefined;
+    if (onClosed !== undefined) return onClosed();
     epoll.dispatch(count);
-    if (isHeld && !isWaiting) start();
+    listen();
   }
 
+  listen();
   return {
     hold(): void {
       isHeld = true;
-      if (!isWaiting) start();
+      if (waiting === undefined) listen();
+      else refOpPromise?.(waiting);
     },
     release(): void {
       isHeld = false;
-      if (isWaiting) epoll.interrupt();
+      if (waiting === undefined) return;
+      if (unrefOpPromise === undefined) epoll.interrupt();
+      else unrefOpPromise(waiting);
+    },
+    close(done): void {
+      onClosed = done;
+      if (waiting === undefined) return done();
+      refOpPromise?.(waiting);
+      epoll.interrupt();
     },
   };
 }

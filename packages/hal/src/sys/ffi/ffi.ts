@@ -4,22 +4,25 @@ export const LIBC = "libc.so.6";
 /** A C parameter: `int`, `unsigned`, `size_t` or `unsigned long`, or a pointer to a typed array. */
 export type Parameter = "int" | "unsigned" | "size" | "buffer";
 
-/** A C function of up to four parameters that gives an `int`. */
+/** A C function of up to four parameters. */
 export type Call = (a?: unknown, b?: unknown, c?: unknown, d?: unknown) => number;
 
 /** One runtime's way of calling C. */
 export interface Ffi {
-  /** Finds a function of libc. Its result is taken as an `int`. */
-  bind(name: string, parameters: readonly Parameter[]): Call;
+  /** Finds a function of libc. A "size" result may really be a bigint. */
+  bind(name: string, parameters: readonly Parameter[], result?: "int" | "size"): Call;
   /** This thread's `errno`. Allocate nothing between the call and this: the collector may set it. */
   errno(): number;
   /** Turns a number into what a "size" parameter takes. */
-  size(value: number): unknown;
+  size(value: number | bigint): unknown;
   /** The address of the first byte. */
   addressOf(bytes: Uint8Array): bigint;
   /** Makes the bell that suits this runtime and thread. */
-  readonly bell: BellMaker;
+  bell(epoll: Epoll): Bell;
 }
+
+/** What an event carries in place of a descriptor when it comes from `interrupt`. */
+export const INTERRUPT = -1;
 
 /** The reactor's epoll descriptor, as a bell sees it. */
 export interface Epoll {
@@ -32,16 +35,16 @@ export interface Epoll {
   dispatch(count: number): void;
   /** Fetches and dispatches the events that are ready, without waiting. */
   turn(): void;
-  /** Ends an `epoll_wait` that is in progress on another thread. */
+  /** Ends an `epoll_wait` that is in progress on another thread, with an event for `INTERRUPT`. */
   interrupt(): void;
 }
 
 /** Brings the events of an epoll descriptor into the runtime's event loop. */
 export interface Bell {
-  /** Somebody is waiting: deliver events, and keep the process alive. */
+  /** Somebody is waiting: keep the process alive. */
   hold(): void;
-  /** Nobody is waiting: let the process exit. */
+  /** Nobody is waiting: go on delivering events, but let the process exit. */
   release(): void;
+  /** Stops for good, and calls back once it has let go. A bell without it lasts as the process does. */
+  close?(done: () => void): void;
 }
-
-export type BellMaker = (epoll: Epoll) => Bell;

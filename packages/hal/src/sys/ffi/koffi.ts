@@ -1,6 +1,6 @@
 import process from "node:process";
 import { type Bell, type Call, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
-import { socketBell } from "./socket-bell.ts";
+import { socketBells } from "./socket-bell.ts";
 
 interface PollHandle {
   ref(): void;
@@ -26,18 +26,19 @@ const TYPES: Record<Parameter, string> = {
 export function koffiFfi(koffi: Koffi): Ffi {
   const libc = koffi.load(LIBC);
   const { isMainThread } = process.getBuiltinModule("node:worker_threads");
-  const bind = (name: string, parameters: readonly Parameter[]): Call =>
-    libc.func(name, "int", parameters.map((type) => TYPES[type]));
+  const bind: Ffi["bind"] = (name, parameters, result = "int") =>
+    libc.func(name, TYPES[result], parameters.map((type) => TYPES[type]));
   return {
     bind,
     errno: () => koffi.errno(),
     size: (value) => value,
     addressOf: (bytes) => koffi.address(bytes),
-    bell: (epoll) => isMainThread ? pollBell(koffi, epoll) : socketBell(bind, epoll),
+    bell: isMainThread ? (epoll) => pollBell(koffi, epoll) : socketBells(bind),
   };
 }
 
 function pollBell(koffi: Koffi, epoll: Epoll): Bell {
   const handle = koffi.node.poll(epoll.fd, { readable: true }, () => epoll.turn());
+  handle.unref();
   return { hold: () => handle.ref(), release: () => handle.unref() };
 }

@@ -1,6 +1,6 @@
 import process from "node:process";
-import { type Bell, type Call, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
-import { socketBell } from "./socket-bell.ts";
+import { type Bell, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
+import { socketBells } from "./socket-bell.ts";
 
 type Native = (...args: unknown[]) => never;
 
@@ -36,14 +36,14 @@ export function nodeFfi(ffi: NodeFfi): Ffi {
     load(ffi, LIBC).getFunction(name, { arguments: parameters, return: result });
   const errno = new Int32Array(ffi.toArrayBuffer(find("__errno_location", [], "ptr")(), 4, false));
   const { isMainThread } = process.getBuiltinModule("node:worker_threads");
-  const bind = (name: string, parameters: readonly Parameter[]): Call =>
-    find(name, parameters.map((type) => TYPES[type]), "i32");
+  const bind: Ffi["bind"] = (name, parameters, result = "int") =>
+    find(name, parameters.map((type) => TYPES[type]), TYPES[result]);
   return {
     bind,
     errno: () => errno[0]!,
     size: BigInt,
     addressOf: (bytes) => ffi.getRawPointer(bytes),
-    bell: (epoll) => isMainThread ? uvBell(ffi, epoll) : socketBell(bind, epoll),
+    bell: isMainThread ? (epoll) => uvBell(ffi, epoll) : socketBells(bind),
   };
 }
 
@@ -66,6 +66,7 @@ function uvBell(ffi: NodeFfi, epoll: Epoll): Bell {
   find("uv_poll_start", ["ptr", "i32", "ptr"])(handle, UV_READABLE, callback);
   const ref = find("uv_ref", ["ptr"]);
   const unref = find("uv_unref", ["ptr"]);
+  unref(handle);
   // Node runs its loop once more as it tears down, when the callback may be gone.
   const stop = find("uv_poll_stop", ["ptr"]);
   process.once("exit", () => stop(handle));

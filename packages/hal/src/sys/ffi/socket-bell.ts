@@ -1,44 +1,57 @@
 import type { Socket } from "node:net";
 import process from "node:process";
-import { F_DUPFD_CLOEXEC, O_CLOEXEC } from "../constants.ts";
+import { AF_UNIX, O_CLOEXEC, SOCK_STREAM } from "../constants.ts";
 import type { Bell, Epoll, Ffi } from "./ffi.ts";
+
+const NO_DESCRIPTOR_RETRY_MS = 10;
 
 /**
  * The bell of a Node worker. Terminating one aborts the process if its loop has a handle that Node
  * does not own, and hangs if it has a thread blocked in C. So a `net.Socket` does the watching: it
- * is made on a pipe, whose descriptor is then pointed at the epoll one. Once there are events the
+ * is made on a fresh descriptor, which is then pointed at the epoll one. Once there are events the
  * socket tries to read, which an epoll descriptor refuses, and that error is the ring.
  */
-export function socketBell(bind: Ffi["bind"], epoll: Epoll): Bell {
+export function socketBells(bind: Ffi["bind"]): Ffi["bell"] {
   const net = process.getBuiltinModule("node:net");
+  const socket = bind("socket", ["int", "int", "int"]);
   const dup3 = bind("dup3", ["int", "int", "int"]);
-  const fcntl = bind("fcntl", ["int", "int", "int"]);
-  const pipe = new Int32Array(2);
-  bind("pipe2", ["buffer", "int"])(pipe, O_CLOEXEC);
-  let socket: Socket | undefined;
-  let isHeld = false;
 
-  function listen(): Socket {
-    const fd = fcntl(pipe[0], F_DUPFD_CLOEXEC, 3);
-    const listener = new net.Socket({ fd, readable: true, writable: false });
-    dup3(epoll.fd, fd, O_CLOEXEC);
-    return listener.once("error", ring);
-  }
+  return (epoll: Epoll): Bell => {
+    let isHeld = false;
+    let listener: Socket | undefined;
+    let retry: ReturnType<typeof setTimeout> | undefined;
 
-  function ring(): void {
-    socket = undefined;
-    epoll.turn();
-    if (isHeld) socket ??= listen();
-  }
+    function listen(): void {
+      const fd = socket(AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0);
+      if (fd < 0) retry = setTimeout(ring, NO_DESCRIPTOR_RETRY_MS);
+      else {
+        listener = new net.Socket({ fd, readable: true, writable: false }).once("error", ring);
+        dup3(epoll.fd, fd, O_CLOEXEC);
+      }
+      setHeld(isHeld);
+    }
 
-  return {
-    hold(): void {
-      isHeld = true;
-      (socket ??= listen()).ref();
-    },
-    release(): void {
-      isHeld = false;
-      socket?.unref();
-    },
+    function ring(): void {
+      listener = retry = undefined;
+      listen();
+      epoll.turn();
+    }
+
+    function setHeld(held: boolean): void {
+      isHeld = held;
+      if (held) (listener ?? retry)!.ref();
+      else (listener ?? retry)!.unref();
+    }
+
+    listen();
+    return {
+      hold: () => setHeld(true),
+      release: () => setHeld(false),
+      close(done): void {
+        clearTimeout(retry);
+        listener?.off("error", ring).on("error", () => {}).destroy();
+        done();
+      },
+    };
   };
 }

@@ -1,0 +1,35 @@
+import type { Call, Ffi } from "./ffi/ffi.ts";
+
+const RTLD_DEFAULT = 0;
+
+/**
+ * Gives a function that runs `close` on a thread of its own. A serial driver's close waits for the
+ * hardware, for up to 30 s and even on a non-blocking descriptor. `close` takes one integer, so it
+ * can be the thread's start routine, which costs far less than a worker.
+ */
+export function backgroundCloser(ffi: Ffi, close: Call): (fd: number) => () => boolean {
+  const threads = bindThreads(ffi);
+  return (fd) => {
+    const id = new BigUint64Array(1);
+    if (threads?.create(id, ffi.size(0), ffi.size(threads.closeAddress), ffi.size(fd)) !== 0) {
+      close(fd);
+      return () => true;
+    }
+    let isDone = false;
+    return () => isDone ||= threads.tryJoin(ffi.size(id[0]!), ffi.size(0)) === 0;
+  };
+}
+
+/** Gives undefined before glibc 2.34, which kept these in other libraries. */
+function bindThreads(ffi: Ffi): { create: Call; tryJoin: Call; closeAddress: number } | undefined {
+  try {
+    const dlsym = ffi.bind("dlsym", ["size", "buffer"], "size");
+    return {
+      create: ffi.bind("pthread_create", ["buffer", "size", "size", "size"]),
+      tryJoin: ffi.bind("pthread_tryjoin_np", ["size", "size"]),
+      closeAddress: dlsym(ffi.size(RTLD_DEFAULT), new TextEncoder().encode("close\0")),
+    };
+  } catch {
+    return undefined;
+  }
+}
