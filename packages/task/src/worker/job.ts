@@ -1,4 +1,4 @@
-import { type PENDING, UsageError } from "@pendant/futures";
+import { UsageError } from "@pendant/futures";
 import { GraceError } from "../errors.ts";
 import type { Fiber } from "../runtime/fiber.ts";
 import type { Group } from "../runtime/group.ts";
@@ -11,7 +11,7 @@ import type { Intake } from "./host/intake.ts";
 export interface WorkerJob<T>
   extends PromiseLike<T>, Pick<Promise<T>, "then" | "catch" | "finally"> {
   /** What `yield*` calls. */
-  [Symbol.iterator](): Iterator<typeof PENDING, T, unknown>;
+  [Symbol.iterator](): Iterator<symbol, T, unknown>;
   /** Starts the job, as `await` does. */
   then: Promise<T>["then"];
 }

@@ -48,12 +48,12 @@ export class Poller implements Runnable {
     const { watched, patience } = this;
     if (!watched.collect()) {
       if (!watched.isExpecting) return false;
-      if (patience.lasts() && !watched.mustYield) return true;
+      if (!watched.mustYield && patience.lasts()) return true;
       watched.listen();
       // What arrived just before `listen` brings no message.
       if (!watched.collect()) return false;
     }
-    patience.reward();
+    patience.endWait();
     return true;
   }
 }

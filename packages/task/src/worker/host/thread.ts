@@ -4,7 +4,15 @@ import { Alarm } from "../../runtime/alarm.ts";
 import { messageOf, WorkerError } from "../errors.ts";
 import { type Board, NONE } from "../wire/board.ts";
 import { kindOf, Outbox, PARCEL_SENT, slotOf } from "../wire/outbox.ts";
-import { BELL, type Briefing, type Parcel, type Request, seal, unseal } from "../wire/protocol.ts";
+import {
+  BELL,
+  type Briefing,
+  type LastWords,
+  type Parcel,
+  type Request,
+  seal,
+  unseal,
+} from "../wire/protocol.ts";
 import { packThrown, unpackThrown } from "../wire/thrown.ts";
 import { ENTRY, SERVE_URL, withoutEntry } from "./entry.ts";
 
@@ -37,8 +45,8 @@ export class Thread {
     this.outbox = Outbox.create(board.slots);
     const briefing: Briefing = { id, module, board: board.memory, outbox: this.outbox.memory };
     this.worker = new Worker(ENTRY, { workerData: { ...briefing, serve: SERVE_URL } });
-    const receive = (parcel: Parcel | undefined): void => {
-      if (parcel !== undefined) this.receive(parcel);
+    const receive = (contents: Parcel | LastWords | undefined): void => {
+      if (contents !== undefined) this.receive(contents);
       events.rang();
     };
     this.worker.on("message", (message) => receive(unseal(message)));
@@ -116,12 +124,9 @@ export class Thread {
     return kindOf(report) === PARCEL_SENT && this.parcels.length === 0;
   }
 
-  private receive(parcel: Parcel): void {
-    if (this.outbox.hasLoaded) this.parcels.push(parcel);
-    else if ("threw" in parcel) {
-      this.failure = { cause: unpackThrown(parcel.threw) };
-      void this.worker.terminate();
-    }
+  private receive(contents: Parcel | LastWords): void {
+    if ("diedOf" in contents) this.failure = { cause: unpackThrown(contents.diedOf) };
+    else this.parcels.push(contents);
   }
 
   private describeExit(module: string, code: number): WorkerError {

@@ -73,7 +73,7 @@ export class Server {
   private claim(): number {
     let slot = this.board.claim();
     while (slot === NONE && this.patience.lasts()) slot = this.board.claim();
-    if (slot !== NONE) this.patience.reward();
+    if (slot !== NONE) this.patience.endWait();
     return slot;
   }
 

@@ -17,18 +17,23 @@ export const BELL = 0;
 /** A function's name and then its arguments; or nothing, if the job has been given up. */
 export type Request = readonly unknown[];
 
-/** An outcome that did not fit its slot, or the reason why the module did not load. */
+/** An outcome that did not fit its slot. */
 export type Parcel = { readonly returned: unknown } | { readonly threw: Thrown };
 
+/** What a worker sends just before an error ends it. */
+export type LastWords = { readonly diedOf: Thrown };
+
+type Contents = Request | Parcel | LastWords;
+
 /**
- * Wraps a request or a parcel for `postMessage`. Deno searches each message for ports, element by
+ * Wraps a message for `postMessage`. Deno searches each message for ports, element by
  * element, which takes milliseconds for a large typed array; it does not look inside a set.
  */
-export function seal<T extends Request | Parcel>(contents: T): Set<T> {
+export function seal<T extends Contents>(contents: T): Set<T> {
   return new Set([contents]);
 }
 
 /** Gives what `seal` wrapped, or `undefined` for any other message. */
-export function unseal<T extends Request | Parcel>(message: unknown): T | undefined {
+export function unseal<T extends Contents>(message: unknown): T | undefined {
   return message instanceof Set ? message.values().next().value : undefined;
 }
