@@ -1,0 +1,29 @@
+import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
+import { discard } from "@pendant/futures/driver";
+import type { Sender } from "@pendant/sync";
+
+/** A send that owns its item, and disposes it unless it goes in. */
+export class Emission<T> extends Future<boolean> {
+  declare private readonly sender: Sender<T>;
+  declare private readonly item: T;
+  declare private send: Future<boolean> | undefined;
+
+  constructor(sender: Sender<T>, item: T) {
+    super();
+    this.sender = sender;
+    this.item = item;
+    this.send = undefined;
+  }
+
+  protected poll(cx: Context): Poll<boolean> {
+    if (this.send === undefined && this.sender.trySend(this.item)) return true;
+    const isSent = (this.send ??= this.sender.send(this.item)).pend(cx);
+    if (isSent !== PENDING && !isSent) discard(this.item);
+    return isSent;
+  }
+
+  protected override abandon(): void {
+    this.send?.drop();
+    discard(this.item);
+  }
+}

@@ -1,0 +1,117 @@
+import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
+import { type ChannelFuture, CLOSED, EMPTY, type Receiver } from "@pendant/sync";
+import type { Feed } from "./feed.ts";
+
+/** A channel's receiver that tells its feed what has been taken, heard and closed. */
+export class FeedReceiver<T> implements Receiver<T> {
+  private readonly feed: Feed<T>;
+  private readonly end: Receiver<T>;
+  private isOpen = true;
+
+  constructor(feed: Feed<T>, end: Receiver<T>) {
+    this.feed = feed;
+    this.end = end;
+  }
+
+  get capacity(): number {
+    return this.end.capacity;
+  }
+
+  get size(): number {
+    return this.end.size;
+  }
+
+  get isClosed(): boolean {
+    return this.end.isClosed;
+  }
+
+  receive(): ChannelFuture<T | typeof CLOSED> {
+    return new Reported(this, this.end.receive());
+  }
+
+  receiveMany(max?: number): ChannelFuture<T[] | typeof CLOSED> {
+    return new Reported(this, this.end.receiveMany(max));
+  }
+
+  tryReceive(): T | typeof EMPTY | typeof CLOSED {
+    let item: T | typeof EMPTY | typeof CLOSED;
+    try {
+      item = this.end.tryReceive();
+    } catch (error) {
+      this.rethrow(error);
+    }
+    if (item !== EMPTY) this.report(item === CLOSED);
+    return item;
+  }
+
+  clone(): Receiver<T> {
+    return this.isOpen ? this.feed.adopt(this.end.clone()) : this.end.clone();
+  }
+
+  close(error?: unknown): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.feed.close(this.end, error !== undefined);
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<T> {
+    const steps = this.end[Symbol.asyncIterator]();
+    let hasReturned = false;
+    const onError = (error: unknown): never => this.rethrow(error);
+    const onStep = (step: IteratorResult<T>): IteratorResult<T> => {
+      this.report(step.done === true && !hasReturned);
+      return step;
+    };
+    return {
+      next: () => steps.next().then(onStep, onError),
+      return: () => {
+        hasReturned = true;
+        return steps.return!();
+      },
+    };
+  }
+
+  report(isEnd: boolean): void {
+    if (!isEnd) this.feed.taken();
+    else if (this.isOpen) this.feed.checkEnd();
+  }
+
+  rethrow(failure: unknown): never {
+    this.feed.failureHeard();
+    throw failure;
+  }
+}
+
+class Reported<T> extends Future<T | typeof CLOSED> {
+  declare private readonly receiver: Pick<FeedReceiver<unknown>, "report" | "rethrow">;
+  declare private readonly wait: Future<T | typeof CLOSED>;
+
+  constructor(receiver: Reported<T>["receiver"], wait: Future<T | typeof CLOSED>) {
+    super();
+    this.receiver = receiver;
+    this.wait = wait;
+  }
+
+  get whenClosed(): typeof CLOSED {
+    return CLOSED;
+  }
+
+  protected poll(cx: Context): Poll<T | typeof CLOSED> {
+    let item: Poll<T | typeof CLOSED>;
+    try {
+      item = this.wait.pend(cx);
+    } catch (error) {
+      this.receiver.rethrow(error);
+    }
+    if (item !== PENDING) this.receiver.report(item === CLOSED);
+    return item;
+  }
+
+  protected override abandon(): void {
+    this.wait.drop();
+  }
+}

@@ -1,0 +1,143 @@
+import { Notification, UsageError } from "@pendant/futures";
+import { channel, type Receiver, type Sender } from "@pendant/sync";
+import { CancelledError } from "../errors.ts";
+import { type Fiber, runningFiber } from "../runtime/fiber.ts";
+import type { Group } from "../runtime/group.ts";
+import { Scope } from "../scope.ts";
+import type { Task } from "../task.ts";
+import { FeedReceiver } from "./feed-receiver.ts";
+import { withRelease } from "./with-release.ts";
+
+/** What makes one kind of sequence differ from the next. */
+export interface Producer {
+  /** The task's name in dumps and errors. */
+  readonly name: string;
+  /** Sends the items. The sequence ends or fails as this does. */
+  run?(): Task<void>;
+  /** Lets go of the inputs, whether or not `run` was called. It may be called twice. */
+  release?(): void;
+}
+
+/** @throws {UsageError} unless `scope` is one. */
+export function checkScope(caller: string, scope: Scope): void {
+  if (scope instanceof Scope) return;
+  throw new UsageError(`${caller} needs the scope that will own it first: ${caller}(s, ...).`);
+}
+
+/**
+ * The one mechanism under every sequence: a channel, and a background task that fills it. That task
+ * stays until the last item or the failure has been received, so that its scope can deal with
+ * whatever is not.
+ */
+export class Feed<T> {
+  readonly sender: Sender<T>;
+  private readonly firstEnd: Receiver<T>;
+  private readonly openEnds = new Set<Receiver<T>>();
+  private producer!: Producer;
+  private task: Fiber | undefined = undefined;
+  private scope: Group | undefined = undefined;
+  private hasEnded = false;
+  private wasCutShort = false;
+  private unheardFailure: unknown = undefined;
+
+  constructor(capacity: number) {
+    const { sender, receiver } = channel<T>(capacity);
+    this.sender = sender;
+    this.firstEnd = receiver;
+  }
+
+  start(scope: Scope, producer: Producer): Receiver<T> {
+    this.producer = producer;
+    const work = withRelease(() => this.supervise(), () => this.retire());
+    this.task = scope.background(work, { name: producer.name }) as Fiber;
+    this.scope = this.task.group;
+    return this.adopt(this.firstEnd);
+  }
+
+  end(): void {
+    this.finish(undefined);
+  }
+
+  /** Ends the sequence with `error`, which its receivers throw after the last item. */
+  fail(error: unknown): void {
+    this.finish(error ?? new Error(`Task "${this.producer.name}" threw ${error}`));
+  }
+
+  /** Gives the public face of one of the channel's receivers. */
+  adopt(end: Receiver<T>): Receiver<T> {
+    this.openEnds.add(end);
+    return new FeedReceiver(this, end);
+  }
+
+  /** Closes one receiver. The producer is cancelled with the last, or at once if `isForAll`. */
+  close(end: Receiver<T>, isForAll: boolean): void {
+    this.openEnds.delete(end);
+    end.close();
+    if (isForAll || this.openEnds.size === 0) this.task!.cancel();
+  }
+
+  /** Told that a receiver has taken items. */
+  taken(): void {
+    if (this.hasEnded && this.isSpent) this.task!.cancel();
+  }
+
+  /** Told that a receiver is throwing the failure, which the scope then need not. */
+  failureHeard(): void {
+    this.unheardFailure = undefined;
+    this.taken();
+  }
+
+  /**
+   * Told that an open receiver has found no more items. Inside the scope a cancelled producer is
+   * no surprise, and a `drain` child must be able to finish.
+   * @throws {CancelledError} outside it, where that would pass for the sequence's real end.
+   */
+  checkEnd(): void {
+    if (!this.wasCutShort) return;
+    for (let fiber = runningFiber(); fiber !== undefined; fiber = fiber.group?.parent) {
+      if (fiber.group === this.scope) return;
+    }
+    throw new CancelledError(this.producer.name);
+  }
+
+  private get isSpent(): boolean {
+    return this.firstEnd.size === 0 && this.unheardFailure === undefined;
+  }
+
+  private *supervise(): Task<void> {
+    if (this.producer.run !== undefined) {
+      try {
+        yield* this.producer.run();
+        this.end();
+      } catch (error) {
+        this.fail(error);
+      }
+    }
+    // Only a cancel ends this wait.
+    yield* new Notification({ reason: this.hasEnded ? "its receiver" : "events" }).wait();
+  }
+
+  private finish(failure: unknown): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    this.unheardFailure = failure;
+    this.sender.close(failure);
+    this.producer.release?.();
+    this.taken();
+  }
+
+  private retire(): void {
+    this.wasCutShort = !this.hasEnded;
+    this.sender.close();
+    // Until the scope's cleanup, a `drain` child may still want them.
+    if (this.firstEnd.size > 0) this.scope!.defer(() => this.dropLeftovers());
+    this.producer.release?.();
+    if (this.unheardFailure !== undefined) throw this.unheardFailure;
+  }
+
+  private dropLeftovers(): void {
+    if (this.firstEnd.size === 0) return;
+    this.wasCutShort = true;
+    for (const end of this.openEnds) end.close();
+  }
+}

@@ -1,0 +1,154 @@
+import {
+  type Future,
+  map,
+  PENDING,
+  ready,
+  type Result,
+  unwrap,
+  UsageError,
+} from "@pendant/futures";
+import { discard } from "@pendant/futures/driver";
+import { CLOSED, type Receiver, type Sender } from "@pendant/sync";
+import { fromPromise } from "../from-promise.ts";
+import { scope } from "../scope.ts";
+import type { Task } from "../task.ts";
+import { Emission } from "./emission.ts";
+
+const USE_PRODUCE = "To make items in a task, use produce().";
+
+/**
+ * Where a sequence takes its items from. The sequence owns it, and closes it when it ends. A
+ * function is called for an async iterable, with a signal that aborts when it should stop.
+ */
+export type Source<T> =
+  | Receiver<T>
+  | Iterable<T>
+  | AsyncIterable<T>
+  | ((signal: AbortSignal) => AsyncIterable<T>);
+
+/** Any source, read one item at a time. It is not touched until the first `next`. */
+export interface Input<T> {
+  /** Cancel safety: an item that was already taken from the source is disposed. */
+  next(): Future<T | typeof CLOSED>;
+  /** Only the first call acts. Before any `next`, it finishes at once. */
+  close(): Promise<void> | void;
+}
+
+/** @throws {UsageError} if `source` is not one. */
+export function toInput<T>(source: Source<T>): Input<T> {
+  if (typeof source === "function") return new AsyncInput(source);
+  const members = Object(source);
+  if (typeof members.receive === "function" && typeof members.close === "function") {
+    return { next: () => members.receive(), close: () => members.close() };
+  }
+  if (Symbol.asyncIterator in members) return new AsyncInput(source as AsyncIterable<T>);
+  // A future or a task's handle is iterable too, but only for `yield*`.
+  if (Symbol.iterator in members && !("then" in members)) return new SyncInput(members);
+  throw new UsageError(
+    "A sequence's source must be a receiver, an iterable or an async iterable, but got " +
+      ("then" in members ? "something that has yet to be waited for." : `${typeof source}.`),
+  );
+}
+
+/** Sends all of `input` on, holding one item at a time, and closes it on every way out. */
+export function forward<T>(input: Input<T>, sender: Sender<T>): Task<void> {
+  return scope(function* (s) {
+    s.defer(() => input.close());
+    for (let item; (item = yield* input.next()) !== CLOSED;) yield* new Emission(sender, item);
+  });
+}
+
+class SyncInput<T> implements Input<T> {
+  private readonly source: Iterable<T>;
+  private iterator: Iterator<T> | undefined = undefined;
+  private isDone = false;
+
+  constructor(source: Iterable<T>) {
+    this.source = source;
+  }
+
+  next(): Future<T | typeof CLOSED> {
+    // An iterator that has thrown is not closed, as in `for...of`.
+    this.isDone = true;
+    const step = (this.iterator ??= this.source[Symbol.iterator]()).next();
+    if (step.done) return ready(CLOSED);
+    this.isDone = false;
+    if (step.value === PENDING) throw new UsageError(`A task is not a source. ${USE_PRODUCE}`);
+    return ready(step.value);
+  }
+
+  close(): void {
+    if (this.isDone) return;
+    this.isDone = true;
+    if (this.iterator === undefined) discard(this.source);
+    else this.iterator.return?.();
+  }
+}
+
+class AsyncInput<T> implements Input<T> {
+  private source: AsyncIterable<T> | ((signal: AbortSignal) => AsyncIterable<T>);
+  private controller: AbortController | undefined = undefined;
+  private iterator: AsyncIterator<T> | undefined = undefined;
+  private isDone = false;
+  private isWaiting = false;
+
+  constructor(source: AsyncInput<T>["source"]) {
+    this.source = source;
+  }
+
+  next(): Future<T | typeof CLOSED> {
+    return map(fromPromise(this.step()), unwrap);
+  }
+
+  async close(): Promise<void> {
+    const { iterator, controller, source, isWaiting, isDone } = this;
+    this.isDone = true;
+    if (isDone) return;
+    if (iterator === undefined) return abandon(source);
+    try {
+      // `return` waits its turn behind a `next`, which on an idle stream may never settle.
+      if (isWaiting) controller?.abort();
+      if (isWaiting) await (source as Partial<AsyncDisposable>)[Symbol.asyncDispose]?.();
+      await iterator.return?.();
+    } finally {
+      controller?.abort();
+    }
+  }
+
+  /** The item is wrapped, so that one with a `then` is not waited for. */
+  private async step(): Promise<Result<T | typeof CLOSED>> {
+    this.isWaiting = true;
+    try {
+      const { done, value } = await (this.iterator ??= this.open()).next();
+      if (done) this.isDone = true;
+      return { ok: true, value: done ? CLOSED : value };
+    } catch (error) {
+      this.isDone = true;
+      throw error;
+    } finally {
+      this.isWaiting = false;
+    }
+  }
+
+  private open(): AsyncIterator<T> {
+    if (typeof this.source === "function") {
+      this.controller = new AbortController();
+      this.source = this.source(this.controller.signal);
+      if (!(Symbol.asyncIterator in Object(this.source))) {
+        throw new UsageError(`A source's function must give an async iterable. ${USE_PRODUCE}`);
+      }
+    }
+    if (!(this.source instanceof ReadableStream)) return this.source[Symbol.asyncIterator]();
+    // Only a reader can cancel a web stream in the middle of a read.
+    const reader = this.source.getReader();
+    return {
+      next: () => reader.read() as Promise<IteratorResult<T>>,
+      return: () => reader.cancel().then(() => ({ done: true, value: undefined })),
+    };
+  }
+}
+
+function abandon(source: unknown): void {
+  if (source instanceof ReadableStream) void source.cancel();
+  else discard(source);
+}

@@ -1,0 +1,94 @@
+import { UsageError } from "@pendant/futures";
+import { discard } from "@pendant/futures/driver";
+import { CLOSED, type Receiver, type Reservation } from "@pendant/sync";
+import { checkLimit } from "../combinators/map-concurrent.ts";
+import { type Scope, scope as nest } from "../scope.ts";
+import { type Task, toTask } from "../task.ts";
+import { checkScope, Feed } from "./feed.ts";
+import { type Source, toInput } from "./input.ts";
+import { withRelease } from "./with-release.ts";
+
+/** Settings of `mapSequence`. */
+export interface MapSequenceOptions {
+  /** Whether results come in the order of the items, the default, or as they are finished. */
+  readonly order?: "input" | "completion";
+  /** The name of its task in dumps and errors. */
+  readonly name?: string;
+}
+
+/** Puts results into room that was reserved before their work began, so that none ever waits. */
+class Outlet<T> {
+  readonly room: Reservation<T>[] = [];
+  /** Results that are ahead of their turn. */
+  private readonly early = new Map<number, T>();
+  private turn = 0;
+
+  put(result: T): void {
+    if (!this.room.pop()!.commit(result)) discard(result);
+  }
+
+  putInOrder(index: number, result: T): void {
+    const { early } = this;
+    if (index !== this.turn) return void early.set(index, result);
+    this.put(result);
+    while (early.has(++this.turn)) {
+      this.put(early.get(this.turn)!);
+      early.delete(this.turn);
+    }
+  }
+
+  discardEarly(): void {
+    for (const result of this.early.values()) discard(result);
+    this.early.clear();
+  }
+}
+
+/**
+ * The streaming form of `mapConcurrent`: runs `fn` on each item, and gives a receiver of the
+ * results. At most `limit` items are running or waiting to be received, and the next is taken from
+ * the source only when there is room, so memory stays constant however long the source is.
+ *
+ * The first failure cancels the items under way. The results that were ready and in turn come
+ * first, and then the failure. In all else it ends and fails as `produce` does. It closes its source.
+ *
+ * Cancel safety: a dropped receive takes nothing. Results never received, and items taken but never
+ * given to `fn`, are disposed if they are disposable.
+ * @throws {UsageError} if the scope has closed, the source is not iterable, or `limit` is neither
+ * a whole number above 0 nor `Infinity`.
+ */
+export function mapSequence<Item, T>(
+  scope: Scope,
+  source: Source<Item>,
+  limit: number,
+  fn: (item: Item, index: number) => Task<T>,
+  options: MapSequenceOptions = {},
+): Receiver<T> {
+  const { order = "input", name = "mapSequence" } = options;
+  checkScope("mapSequence", scope);
+  if (order !== "input" && order !== "completion") {
+    throw new UsageError(`The order must be "input" or "completion", not "${order}".`);
+  }
+  const input = toInput(source);
+  const feed = new Feed<T>(Math.min(checkLimit(limit), Number.MAX_SAFE_INTEGER));
+  const outlet = new Outlet<T>();
+
+  function* transform(item: Item, index: number): Task<void> {
+    const result = yield* toTask(fn(item, index));
+    if (order === "input") outlet.putInOrder(index, result);
+    else outlet.put(result);
+  }
+
+  function* body(s: Scope): Task<void> {
+    s.defer(() => input.close());
+    s.defer(() => outlet.discardEarly());
+    for (let count = 0, room; (room = yield* feed.sender.reserve()) !== undefined;) {
+      outlet.room.push(room);
+      const item = yield* input.next();
+      if (item === CLOSED) return;
+      const index = count++;
+      s.spawn(withRelease(() => transform(item, index), (isStarted) => isStarted || discard(item)));
+    }
+  }
+
+  return feed.start(scope, { name, run: () => nest(body), release: () => void input.close() });
+}

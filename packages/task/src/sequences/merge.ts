@@ -1,0 +1,56 @@
+import { CLOSED, type Receiver, type Sender } from "@pendant/sync";
+import { type Scope, scope as nest } from "../scope.ts";
+import type { Task } from "../task.ts";
+import { checkScope, Feed } from "./feed.ts";
+import { forward, type Input, type Source, toInput } from "./input.ts";
+import type { SequenceOptions } from "./produce.ts";
+import { withRelease } from "./with-release.ts";
+
+/** The items that a source of type `S` gives. */
+type ItemOf<S> = S extends Source<infer T> ? T : never;
+
+/**
+ * Gives the items of many sources in the order they come, and ends when all of them have. The
+ * sources are an array, or themselves a sequence, such as a server's connections. Each source is
+ * read at most one item ahead, and no new source is taken while the receiver lags.
+ *
+ * The first failure stops the rest, and is thrown once they have stopped. In all else it ends and
+ * fails as `produce` does. It closes its sources: to keep a receiver, give a `clone()`.
+ *
+ * Cancel safety: a dropped receive takes nothing. Items read ahead and never received are disposed
+ * if they are disposable.
+ * @throws {UsageError} as `produce` does, or if a source is not iterable.
+ */
+export function merge<S extends Source<unknown>>(
+  scope: Scope,
+  sources: Source<S>,
+  options: SequenceOptions = {},
+): Receiver<ItemOf<S>> {
+  checkScope("merge", scope);
+  const feed = new Feed<unknown>(options.capacity ?? 1);
+  const isFixed = Array.isArray(sources);
+  const inputs: Input<unknown>[] = isFixed ? sources.map(toInput) : [toInput(sources)];
+  function* body(s: Scope): Task<void> {
+    if (!isFixed) return yield* admit(s, inputs[0] as Input<S>, feed.sender);
+    for (const input of inputs) pump(s, input, feed.sender);
+  }
+  return feed.start(scope, {
+    name: options.name ?? "merge",
+    run: () => nest(body),
+    release: () => inputs.forEach((input) => void input.close()),
+  }) as Receiver<ItemOf<S>>;
+}
+
+function* admit<T>(s: Scope, sources: Input<Source<T>>, sender: Sender<T>): Task<void> {
+  s.defer(() => sources.close());
+  for (let source; (source = yield* sources.next()) !== CLOSED;) {
+    pump(s, toInput(source), sender);
+    // Queueing behind the sources that wait for room keeps their number from growing without end.
+    (yield* sender.reserve())?.cancel();
+  }
+}
+
+function pump<T>(s: Scope, input: Input<T>, sender: Sender<T>): void {
+  const work = withRelease(() => forward(input, sender), () => void input.close());
+  s.spawn(work, { name: "source" });
+}

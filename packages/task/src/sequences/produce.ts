@@ -1,0 +1,72 @@
+import { type Future, UsageError } from "@pendant/futures";
+import type { Receiver } from "@pendant/sync";
+import type { Scope } from "../scope.ts";
+import { type Task, toTask } from "../task.ts";
+import { Emission } from "./emission.ts";
+import { checkScope, Feed } from "./feed.ts";
+import { forward, type Source, toInput } from "./input.ts";
+
+/** Settings of a sequence. */
+export interface SequenceOptions {
+  /** How many items may wait to be received. 1 by default. */
+  readonly capacity?: number;
+  /** The name of its task in dumps and errors. */
+  readonly name?: string;
+}
+
+/**
+ * Waits for room, and adds `item` to the sequence. It gives false if nobody is left to receive it,
+ * which only cleanup and shielded code live to see.
+ *
+ * Cancel safety: it owns the item, and disposes one that did not go in if it is disposable.
+ */
+export type Emit<T> = (item: T) => Future<boolean>;
+
+/**
+ * Runs `producer` in the background of `scope`, and gives a receiver of what it emits: the task
+ * form of an async generator. The sequence ends when the producer returns.
+ *
+ * Closing the receiver cancels the producer, and the scope joins it. A failure is thrown by the
+ * receiver after the last item or, if nobody reads that far, fails the scope.
+ *
+ * Cancel safety: a dropped receive takes nothing. Items never received are disposed if disposable.
+ * @throws {UsageError} if the scope has closed, or the capacity is not a whole number above 0.
+ */
+export function produce<T>(
+  scope: Scope,
+  producer: (emit: Emit<T>) => Task<unknown>,
+  options: SequenceOptions = {},
+): Receiver<T> {
+  checkScope("produce", scope);
+  if (typeof producer !== "function") {
+    throw new UsageError("produce needs a function: produce(s, function* (emit) { ... }).");
+  }
+  const feed = new Feed<T>(options.capacity ?? 1);
+  const emit: Emit<T> = (item) => new Emission(feed.sender, item);
+  return feed.start(scope, {
+    name: options.name ?? (producer.name || "produce"),
+    run: () => toTask(producer(emit)) as Task<void>,
+  });
+}
+
+/**
+ * Gives a receiver of the items of an iterable or async iterable, such as a Node or web stream. It
+ * ends and fails as `produce` does, and then closes the source and waits for that.
+ *
+ * Cancel safety: a dropped receive takes nothing, so unlike `next()` it can be timed out.
+ * @throws {UsageError} as `produce` does, or if `source` is not iterable.
+ */
+export function fromIterable<T>(
+  scope: Scope,
+  source: Source<T>,
+  options: SequenceOptions = {},
+): Receiver<T> {
+  checkScope("fromIterable", scope);
+  const input = toInput(source);
+  const feed = new Feed<T>(options.capacity ?? 1);
+  return feed.start(scope, {
+    name: options.name ?? "fromIterable",
+    run: () => forward(input, feed.sender),
+    release: () => void input.close(),
+  });
+}
