@@ -7,15 +7,27 @@ import type { Clock } from "./time/clock.ts";
 import { systemClock } from "./time/system-clock.ts";
 
 const queue = new RunQueue();
+const RESOLVED = Promise.resolve();
+
+/** An awaiter that never had to wait, and so is known to no future. */
+let spare: Awaiter | undefined;
 
 /** The context behind one `await future`. */
 class Awaiter extends Context implements Runnable {
-  nextRunnable: Runnable | undefined = undefined;
-  private future: Pollable<unknown> | undefined = undefined;
-  private isQueued = false;
-  private isPolling = false;
-  private resolve: ((value: never) => void) | undefined = undefined;
-  private reject: ((error: unknown) => void) | undefined = undefined;
+  declare nextRunnable: Runnable | undefined;
+  declare private isDone: boolean;
+  declare private isQueued: boolean;
+  declare private isPolling: boolean;
+  declare private future: Pollable<unknown> | undefined;
+  declare private resolve: ((value: never) => void) | undefined;
+  declare private reject: ((error: unknown) => void) | undefined;
+
+  constructor() {
+    super();
+    this.nextRunnable = undefined;
+    this.isDone = this.isQueued = this.isPolling = false;
+    this.future = this.resolve = this.reject = undefined;
+  }
 
   get clock(): Clock {
     return systemClock;
@@ -26,7 +38,11 @@ class Awaiter extends Context implements Runnable {
   }
 
   get isFinished(): boolean {
-    return this.future === undefined;
+    return this.isDone;
+  }
+
+  get canBeWoken(): boolean {
+    return this.hasWakers || this.isQueued;
   }
 
   wake(): void {
@@ -39,19 +55,21 @@ class Awaiter extends Context implements Runnable {
     if (!this.isPolling) this.wake();
   }
 
-  start<T>(future: Pollable<T>): Promise<T> {
+  poll(future: Pollable<unknown>): unknown {
+    this.isPolling = true;
+    const value = future.pend(this);
+    this.isPolling = false;
+    if (!isPending(value) || this.canBeWoken) return value;
+    future.drop?.();
+    throw new UsageError(
+      "An awaited future gave PENDING without storing a waker, so nothing could wake it. " +
+        "Call waker.store(cx, reason) first.",
+    );
+  }
+
+  /** Goes on polling a pending future whenever it is woken. */
+  follow<T>(future: Pollable<T>): Promise<T> {
     this.future = future;
-    let value: unknown;
-    try {
-      value = this.poll(future);
-    } catch (error) {
-      this.end();
-      return paced(Promise.reject(error));
-    }
-    if (!isPending(value)) {
-      this.end();
-      return paced(Promise.resolve(value as T));
-    }
     return new Promise((resolve, reject) => {
       this.resolve = resolve;
       this.reject = reject;
@@ -60,9 +78,9 @@ class Awaiter extends Context implements Runnable {
 
   step(): number {
     this.isQueued = false;
-    if (this.future === undefined) return 0;
+    if (this.isDone) return 0;
     try {
-      const value = this.poll(this.future);
+      const value = this.poll(this.future!);
       if (isPending(value)) return 0;
       this.resolve!(value as never);
     } catch (error) {
@@ -72,33 +90,36 @@ class Awaiter extends Context implements Runnable {
     return 0;
   }
 
-  private poll(future: Pollable<unknown>): unknown {
-    this.isPolling = true;
-    const value = future.pend(this);
-    this.isPolling = false;
-    if (!isPending(value) || this.hasWakers || this.isQueued) return value;
-    future.drop?.();
-    throw new UsageError(
-      "An awaited future gave PENDING without storing a waker, so nothing could wake it. " +
-        "Call waker.store(cx, reason) first.",
-    );
-  }
-
-  private end(): void {
+  end(): void {
+    this.isDone = true;
     this.future = undefined;
     this.clearWakers();
   }
 }
 
-/** Holds back a settled promise while the host is owed a turn. The poll has kept its place. */
-function paced<T>(settled: Promise<T>): Promise<T> {
+/** Resolves at once, unless the host is owed a turn. The poll before it has kept its place. */
+function paced(): Promise<void> {
   pace.spend(1);
-  if (!pace.isBlocked) return settled;
-  const turn = new Promise<void>((resolve) => pace.afterHostTurn(resolve));
-  return settled.finally(() => turn);
+  return pace.isBlocked ? new Promise((resolve) => pace.afterHostTurn(resolve)) : RESOLVED;
 }
 
-/** Polls `future` now, and again whenever it is woken, until the promise can be settled. */
-export function toPromise<T>(future: Pollable<T>): Promise<T> {
-  return new Awaiter().start(future);
+/** `then` for a future: polls it now, and again whenever it is woken, until it can call back. */
+export function awaitFuture<T, A, B>(
+  future: Pollable<T>,
+  onValue?: ((value: T) => A | PromiseLike<A>) | null,
+  onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+): Promise<A | B> {
+  const awaiter = spare ?? new Awaiter();
+  spare = undefined;
+  let value: T;
+  try {
+    value = awaiter.poll(future) as T;
+  } catch (error) {
+    awaiter.end();
+    return paced().then(() => Promise.reject(error)).then(onValue, onError);
+  }
+  if (isPending(value)) return awaiter.follow(future).then(onValue, onError);
+  if (awaiter.canBeWoken) awaiter.end();
+  else spare = awaiter;
+  return paced().then(() => typeof onValue === "function" ? onValue(value) : value as never);
 }

@@ -5,7 +5,11 @@ const bundles = new WeakSet<object>();
 
 /** Marks `results` as owning its elements, so that discarding it discards them. */
 export function bundle<A extends readonly unknown[]>(results: A): A {
-  if (results.some(holdsResource)) bundles.add(results);
+  for (let i = 0; i < results.length; i++) {
+    if (typeof results[i] !== "object" || disposablesIn(results[i]).length === 0) continue;
+    bundles.add(results);
+    break;
+  }
   return results;
 }
 
@@ -27,10 +31,6 @@ export function discard(value: unknown): void {
 
 async function dispose(resource: Resource): Promise<void> {
   await (resource[Symbol.dispose] ?? resource[Symbol.asyncDispose])!.call(resource);
-}
-
-function holdsResource(value: unknown): boolean {
-  return typeof value === "object" && disposablesIn(value).length > 0;
 }
 
 function isResource(value: Resource): boolean {

@@ -1,4 +1,4 @@
-import { toPromise } from "./awaiter.ts";
+import { awaitFuture } from "./awaiter.ts";
 import type { Context } from "./context.ts";
 import { ambient, answerProbe, finished, preempt, PROBE, stepFor } from "./driver/ambient.ts";
 import {
@@ -124,17 +124,17 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
     onValue?: ((value: T) => A | PromiseLike<A>) | null,
     onError?: ((error: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
-    return toPromise(this).then(onValue, onError);
+    return awaitFuture(this, onValue, onError);
   }
 
   /** Consumes the future, like `Promise.prototype.catch`. */
   catch<B = never>(onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<T | B> {
-    return toPromise(this).catch(onError);
+    return this.then(undefined, onError);
   }
 
   /** Consumes the future, like `Promise.prototype.finally`. */
   finally(onSettled?: (() => void) | null): Promise<T> {
-    return toPromise(this).finally(onSettled);
+    return this.then().finally(onSettled);
   }
 
   /** For `pend` alone: ends a future whose `poll` threw, and gives the error back. */

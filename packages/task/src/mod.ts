@@ -31,6 +31,7 @@ export { run, type RunPromise } from "./run.ts";
 export type { TaskSettings } from "./runtime/environment.ts";
 export type { RunOptions } from "./runtime/root.ts";
 export { Scope, scope, type ScopeOptions, type SpawnOptions } from "./scope.ts";
+export * from "./sequences/mod.ts";
 export type { OutputOf, Task, Work } from "./task.ts";
 export { TaskLocal } from "./task-local.ts";
 export { taskStack } from "./task-stack.ts";

@@ -173,6 +173,10 @@ function spawnAndCancel(size: number): Row {
 
 function mapLimited(count: number, limit: number): Row {
   const items = Array.from({ length: count }, (_, i) => i);
+  function* addTask(item: number): Task<number> {
+    yield* yieldNow();
+    return item + 1;
+  }
   const add = async (item: number): Promise<number> => {
     await null;
     return item + 1;
@@ -182,11 +186,7 @@ function mapLimited(count: number, limit: number): Row {
     operations: count,
     expected: count * (count + 1) / 2,
     contenders: {
-      "yield*": () => () =>
-        run(mapConcurrent(items, limit, function* (item) {
-          yield* yieldNow();
-          return item + 1;
-        })).then(sum),
+      "yield*": () => () => run(mapConcurrent(items, limit, addTask)).then(sum),
       bare: () => async () => {
         const results: number[] = [];
         const lane = async (): Promise<void> => {
@@ -219,7 +219,7 @@ function mapLimited(count: number, limit: number): Row {
 }
 
 export const rows: Row[] = [
-  ...[10, 1000, 100_000].map(spawnAndJoin),
+  ...[10, 1000, 100_000, 1_000_000].map(spawnAndJoin),
   ...[10, 1000, 100_000].map(spawnAndCancel),
   mapLimited(10_000, 16),
   sequence("all of 4", 500, {

@@ -1,29 +1,31 @@
 import { UsageError } from "@pendant/futures";
-import { PROBE, SUSPENDED } from "@pendant/futures/driver";
+import { PROBE } from "@pendant/futures/driver";
 import type { Steps } from "../task.ts";
 
 // `return()` on an outer generator is not enough to cancel it: when an inner one waits in its
 // `finally`, each caller then carries on as if the call had returned. Each generator must be
 // returned by itself, and the only way to reach the inner ones is to watch `throw` pass down.
 
+/** One of a task's nested generators, or the future or scope that the innermost waits on. */
+export interface Frame {
+  readonly steps: Steps;
+  readonly caller: Frame | undefined;
+}
+
 const generatorPrototype: Generator = Object.getPrototypeOf(function* () {}).prototype;
 
-let chain: Steps[] | undefined;
-
-function record(this: Steps): typeof SUSPENDED {
-  chain!.push(this);
-  return SUSPENDED;
+function revealReceiver(this: Steps): IteratorYieldResult<Steps> {
+  return { value: this, done: false };
 }
 
 /**
- * Lists the nested generators of a suspended task, outermost first, and last of all the future or
- * scope that they wait on. No user code runs meanwhile.
+ * Gives the innermost frame of a suspended task: what it waits on. No user code runs meanwhile.
  * @throws {UsageError} if the generator prototype is frozen.
  */
-export function listChain(root: Steps): Steps[] {
+export function findWait(root: Steps): Frame {
   const realThrow = generatorPrototype.throw;
   try {
-    generatorPrototype.throw = record;
+    generatorPrototype.throw = revealReceiver;
   } catch (cause) {
     throw new UsageError(
       "A cancelled task was stopped without running its cleanup, because the generator prototype " +
@@ -31,18 +33,17 @@ export function listChain(root: Steps): Steps[] {
       { cause },
     );
   }
-  const found = chain = [root];
   try {
-    let answer: unknown;
-    for (let i = 0; i < found.length; i++) {
-      const steps = found[i];
-      answer = (steps.throw === record ? realThrow : steps.throw!).call(steps, PROBE).value;
+    for (let frame: Frame = { steps: root, caller: undefined };;) {
+      const { steps } = frame;
+      const raise = steps.throw!;
+      // A generator passes the probe to its callee, which answers with itself, as a wait does.
+      const callee = (raise === revealReceiver ? realThrow : raise).call(steps, PROBE).value;
+      if (callee === steps) return frame;
+      frame = { steps: callee as Steps, caller: frame };
     }
-    if (answer !== root) found.push(answer as Steps);
-    return found;
   } finally {
     generatorPrototype.throw = realThrow;
-    chain = undefined;
   }
 }
 

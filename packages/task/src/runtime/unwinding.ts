@@ -1,7 +1,7 @@
 import { discard } from "@pendant/futures/driver";
 import type { Steps } from "../task.ts";
 import { Alarm } from "./alarm.ts";
-import { dropWait, listChain } from "./chain.ts";
+import { dropWait, findWait, type Frame } from "./chain.ts";
 import type { Fiber } from "./fiber.ts";
 import { overdue } from "./inspect.ts";
 
@@ -10,46 +10,49 @@ const alreadyDone = (): IteratorResult<never> => ({ done: true, value: undefined
 /** Takes a cancelled task's generators apart, innermost first, running the cleanup of each. */
 export class Unwinding {
   /** What the cleanup threw. It is collected, so that no `catch` further out can resume the task. */
-  errors: unknown[] | undefined;
-  private readonly fiber: Fiber;
-  private readonly chain: Steps[];
-  private isInCleanup = false;
-  private alarm: Alarm | undefined = undefined;
-  private isStuck = false;
+  declare errors: unknown[] | undefined;
+  declare private readonly fiber: Fiber;
+  declare private frame: Frame | undefined;
+  declare private isInCleanup: boolean;
+  declare private alarm: Alarm | undefined;
+  declare private isStuck: boolean;
 
   /** Drops the task's present wait. No cleanup runs until `advance`. */
   constructor(fiber: Fiber, root: Steps, errors: unknown[] | undefined) {
-    this.fiber = fiber;
     this.errors = errors;
+    this.fiber = fiber;
+    this.frame = undefined;
+    this.isInCleanup = false;
+    this.alarm = undefined;
+    this.isStuck = false;
+    let wait: Frame | undefined;
     try {
-      this.chain = listChain(root);
+      wait = findWait(root);
+      this.frame = wait.caller;
+      wait.steps.return!();
     } catch (error) {
-      this.chain = [];
       this.collect(error);
-      this.guard(dropWait, root);
-      return;
+      if (wait === undefined) dropWait(root);
     }
-    this.guard(close, this.chain.pop()!);
   }
 
   /** Runs cleanup until it must wait, and gives true when there is none left. */
   advance(): boolean {
-    const { chain, fiber } = this;
-    while (chain.length > 0) {
-      const steps = chain[chain.length - 1];
+    const { fiber } = this;
+    for (; this.frame !== undefined; this.frame = this.frame.caller) {
+      const { steps } = this.frame;
       try {
         if (this.isStuck) {
           if (fiber.nested?.isClosed === false) return false;
           this.abandon(steps);
         } else if (!fiber.vet(steps, this.isInCleanup ? steps.next() : steps.return!()).done) {
           this.isInCleanup = true;
-          this.alarm ??= new Alarm(fiber.clock, fiber.env.grace, () => this.giveUp());
+          this.alarm ??= new Alarm(fiber.clock, fiber.env.grace, this.giveUp.bind(this));
           return false;
         }
       } catch (error) {
         this.collect(error);
       }
-      chain.pop();
       this.isInCleanup = false;
     }
     this.alarm?.cancel();
@@ -77,19 +80,7 @@ export class Unwinding {
     dropWait(steps);
   }
 
-  private guard(action: (steps: Steps) => void, steps: Steps): void {
-    try {
-      action(steps);
-    } catch (error) {
-      this.collect(error);
-    }
-  }
-
   private collect(error: unknown): void {
     (this.errors ??= []).push(error);
   }
-}
-
-function close(steps: Steps): void {
-  steps.return!();
 }
