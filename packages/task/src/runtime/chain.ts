@@ -38,7 +38,8 @@ export function findWait(root: Steps): Frame {
       const { steps } = frame;
       const raise = steps.throw!;
       // A generator passes the probe to its callee, which answers with itself, as a wait does.
-      const callee = (raise === revealReceiver ? realThrow : raise).call(steps, PROBE).value;
+      const callee =
+        (raise === generatorPrototype.throw ? realThrow : raise).call(steps, PROBE).value;
       if (callee === steps) return frame;
       frame = { steps: callee as Steps, caller: frame };
     }
