@@ -1,0 +1,214 @@
+import type { Future } from "@pendant/futures";
+import { type Guard, Latch, Mutex, Semaphore, SharedMutex, Synchronized } from "@pendant/sync";
+import { run, type Task, yieldNow } from "@pendant/task";
+import { withEffect } from "../peers.ts";
+import type { Contender, TimedRow } from "../row.ts";
+import { BareSemaphore } from "./sync/bare.ts";
+import { Machine, runAll, sum, times } from "./sync/drive.ts";
+import { contend } from "./sync/promise-loops.ts";
+
+type Take = () => Future<Disposable>;
+
+/** With more than one task, each waits once while it holds the lock. */
+function own(make: () => Take, count: number, tasks: number): Record<string, Contender> {
+  function* takeTurns(take: Take): Task<number> {
+    for (let i = 0; i < count / tasks; i++) {
+      const guard = yield* take();
+      try {
+        if (tasks > 1) yield* yieldNow();
+      } finally {
+        guard[Symbol.dispose]();
+      }
+    }
+    return count / tasks;
+  }
+  return {
+    "yield*": () => () => {
+      const take = make();
+      return runAll(times(tasks, () => takeTurns(take)));
+    },
+    await: () => () =>
+      contend({ acquire: make(), release: (guard) => guard[Symbol.dispose]() }, count, tasks),
+  };
+}
+
+function peers(permits: number, count: number, tasks: number): Record<string, Contender> {
+  return {
+    bare: () => () => contend(new BareSemaphore(permits), count, tasks),
+    "async-sema": async () => {
+      const { Sema } = await import("async-sema");
+      return () => contend(new Sema(permits, { capacity: tasks }), count, tasks);
+    },
+    Effect: withEffect(({ Effect, Semaphore }) =>
+      Effect.gen(function* () {
+        const semaphore = yield* Semaphore.make(permits);
+        const turn = semaphore.withPermit(tasks > 1 ? Effect.yieldNow : Effect.void);
+        const takeTurns = Effect.gen(function* () {
+          for (let i = 0; i < count / tasks; i++) yield* turn;
+          return count / tasks;
+        });
+        return sum(yield* Effect.all(times(tasks, () => takeTurns), { concurrency: "unbounded" }));
+      })
+    ),
+    "async-mutex": async () => {
+      const { Semaphore } = await import("async-mutex");
+      return () => {
+        const semaphore = new Semaphore(permits);
+        const acquire = () => semaphore.acquire();
+        return contend({ acquire, release: ([, release]) => release() }, count, tasks);
+      };
+    },
+  };
+}
+
+function row(name: string, count: number, contenders: Record<string, Contender>): TimedRow {
+  return { name, operations: count, expected: count, contenders };
+}
+
+function mutex(): () => Future<Guard> {
+  const mutex = new Mutex();
+  return () => mutex.lock();
+}
+
+function freeMutex(count: number): TimedRow {
+  const unlock = (guard: Guard): number => (guard.unlock(), 1);
+  return row("mutex, free", count, {
+    ...own(mutex, count, 1),
+    pend: () => () => run(new Machine(count, mutex(), unlock)),
+    ...peers(1, count, 1),
+  });
+}
+
+function contendedMutex(tasks: number): TimedRow {
+  const count = Math.max(10_000, tasks);
+  const contenders = { ...own(mutex, count, tasks), ...peers(1, count, tasks) };
+  // Their queues cost time in proportion to their length, so a batch would take minutes.
+  if (tasks > 1000) { for (const peer of ["Effect", "async-mutex"]) delete contenders[peer]; }
+  return {
+    ...row(`mutex, ${tasks.toLocaleString("en")} contenders`, count, contenders),
+    headline: tasks === 100,
+    growth: { family: "mutex contenders", size: tasks },
+  };
+}
+
+function withLock(count: number): TimedRow {
+  async function repeat(section: (callback: () => number) => PromiseLike<number>): Promise<number> {
+    let total = 0;
+    for (let i = 0; i < count; i++) total += await section(() => 1);
+    return total;
+  }
+  return row("mutex, with a callback", count, {
+    "yield*": () => () =>
+      run(function* () {
+        const mutex = new Mutex();
+        let total = 0;
+        for (let i = 0; i < count; i++) total += yield* mutex.withLock(() => 1);
+        return total;
+      }),
+    await: () => {
+      const mutex = new Mutex();
+      return () => repeat((callback) => mutex.withLock(callback));
+    },
+    bare: () => {
+      const mutex = new BareSemaphore(1);
+      return () =>
+        repeat(async (callback) => {
+          await mutex.acquire();
+          try {
+            return callback();
+          } finally {
+            mutex.release();
+          }
+        });
+    },
+    "async-mutex": async () => {
+      const mutex = new (await import("async-mutex")).Mutex();
+      return () => repeat((callback) => mutex.runExclusive(callback));
+    },
+    Effect: peers(1, count, 1).Effect,
+  });
+}
+
+function semaphore(): Take {
+  const semaphore = new Semaphore(16);
+  return () => semaphore.acquire();
+}
+
+/** Every tenth turn writes. */
+function mostlyReading(read: Take, write: Take): Take {
+  let turn = 0;
+  return () => ++turn % 10 === 0 ? write() : read();
+}
+
+function sharedMutex(): Take {
+  const mutex = new SharedMutex();
+  return mostlyReading(() => mutex.lockShared(), () => mutex.lock());
+}
+
+function synchronized(): Take {
+  const value = new Synchronized(0);
+  return mostlyReading(() => value.read(), () => value.write());
+}
+
+function latch(waiters: number): TimedRow {
+  return row("latch: park a task, release it", waiters, {
+    "yield*": () => async () => {
+      const latch = new Latch();
+      let passed = 0;
+      function* wait(): Task<void> {
+        yield* latch.wait();
+        passed++;
+      }
+      await runAll([...times(waiters, wait), function* () {
+        yield* yieldNow();
+        latch.open();
+      }]);
+      return passed;
+    },
+    await: () => () => {
+      const latch = new Latch();
+      return release(waiters, () => latch.wait(), () => latch.open());
+    },
+    bare: () => () => {
+      const { promise, resolve } = Promise.withResolvers<void>();
+      return release(waiters, () => promise, resolve);
+    },
+    Effect: withEffect(({ Effect, Latch }) =>
+      Effect.gen(function* () {
+        const latch = yield* Latch.make();
+        const open = Effect.as(Effect.andThen(Effect.yieldNow, latch.open), 0);
+        const work = [...times(waiters, () => Effect.as(latch.await, 1)), open];
+        return sum(yield* Effect.all(work, { concurrency: "unbounded" }));
+      })
+    ),
+  });
+}
+
+async function release(
+  waiters: number,
+  wait: () => PromiseLike<void>,
+  open: () => void,
+): Promise<number> {
+  let passed = 0;
+  const waiting = times(waiters, async () => {
+    await wait();
+    passed++;
+  });
+  await null;
+  open();
+  await Promise.all(waiting);
+  return passed;
+}
+
+export const rows: TimedRow[] = [
+  { ...freeMutex(20_000), headline: true },
+  ...[10, 100, 1000, 100_000].map(contendedMutex),
+  withLock(10_000),
+  row("semaphore of 16, 100 contenders", 10_000, {
+    ...own(semaphore, 10_000, 100),
+    ...peers(16, 10_000, 100),
+  }),
+  row("shared mutex, 100 contenders, one write in ten", 10_000, own(sharedMutex, 10_000, 100)),
+  row("synchronized value, free", 20_000, own(synchronized, 20_000, 1)),
+  latch(5000),
+];
