@@ -32,7 +32,7 @@ function flags(runtime: Runtime, { fromSource, importMap }: Job): string[] {
     "run",
     "--allow-all",
     "--v8-flags=--expose-gc",
-    ...(fromSource ? [] : ["--no-config"]),
+    ...(fromSource ? [] : ["--no-config", "--node-modules-dir=manual"]),
     ...(importMap ? [`--import-map=${importMap}`] : []),
   ];
 }

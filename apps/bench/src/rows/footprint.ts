@@ -96,7 +96,9 @@ const timerLateness: Row = {
 /** Times an import in a fresh process, since this one has loaded Pendant already. */
 function importing(...specifiers: string[]): Contender {
   const script = fileURLToPath(new URL("../time-import.mjs", import.meta.url));
-  const flags = "Deno" in globalThis ? ["run", "--allow-all", "--no-config"] : [];
+  const flags = "Deno" in globalThis
+    ? ["run", "--allow-all", "--no-config", "--node-modules-dir=manual"]
+    : [];
   return () => () => {
     const output = execFileSync(process.execPath, [...flags, script, ...specifiers]);
     return { import: Number(output.toString()) };
