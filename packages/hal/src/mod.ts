@@ -5,3 +5,7 @@
  * @module
  */
 export { DeviceError, type DeviceErrorDetails, type DeviceErrorKind } from "./errors.ts";
+export * from "./serial/mod.ts";
+export * from "./gpio/mod.ts";
+export * from "./i2c/mod.ts";
+export * from "./spi/mod.ts";

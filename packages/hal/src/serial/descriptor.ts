@@ -1,0 +1,125 @@
+import { type Context, PENDING, type Poll } from "@pendant/futures";
+import type { Source } from "@pendant/streams";
+import { type DeviceError, type Meanings, systemError } from "../errors.ts";
+import { ERRNO } from "../sys/errno.ts";
+import type { Sys } from "../sys/sys.ts";
+import type { Watch } from "../sys/watch.ts";
+import { FLAG, REQUEST } from "./abi.ts";
+
+/** The most that is taken from the kernel while nobody is reading. */
+const READ_AHEAD = 64 * 1024;
+
+/** A tty gives at most 4 KiB to a read. A reader copies it at once, so all ports share this. */
+const memory = new ArrayBuffer(4096);
+const scratch = new Uint8Array(memory);
+
+/** What every call on a tty gives once it has been hung up. */
+export const HUNG_UP: Meanings = { EIO: ["disconnected", "the device is disconnected."] };
+
+/** Reads and writes one end of a terminal, without blocking. */
+export class Descriptor implements Source {
+  readonly path: string;
+  protected readonly sys: Sys;
+  protected readonly fd: number;
+  protected readonly watch: Watch;
+  private readonly inputReason: string;
+  /** Input that came while no read was waiting. */
+  private ahead: Uint8Array | undefined = undefined;
+  private aheadLength = 0;
+  private readFailure: DeviceError | undefined = undefined;
+
+  /** Watches `fd`, which must be non-blocking. The caller still owns it if this throws. */
+  constructor(sys: Sys, fd: number, path: string) {
+    this.sys = sys;
+    this.fd = fd;
+    this.path = path;
+    this.inputReason = `input from ${path}`;
+    this.watch = sys.watch(fd, path);
+  }
+
+  pollRead(cx: Context): Poll<Uint8Array> {
+    const length = this.aheadLength || this.receive(scratch);
+    if (length === 0 && this.readFailure === undefined) {
+      this.watch.readable.wait(cx, this.inputReason);
+      return PENDING;
+    }
+    // A poll can come before the wake does.
+    this.watch.readable.cancel();
+    if (length === 0) throw this.readFailure;
+    return this.aheadLength > 0 ? this.takeAhead() : new Uint8Array(memory, 0, length);
+  }
+
+  cancelRead(): void {
+    this.watch.readable.cancel();
+  }
+
+  discardInput(): void {
+    if (this.aheadLength > 0) this.takeAhead();
+    // It fails only after a hang-up, which has discarded the input already.
+    this.sys.ioctl(this.fd, REQUEST.TCFLSH, FLAG.TCIFLUSH);
+  }
+
+  /** As for a `Sink`. */
+  pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
+    const count = this.sys.write(this.fd, bytes);
+    if (count > 0) {
+      this.watch.writable.cancel();
+      return count;
+    }
+    if (count === -ERRNO.EINTR) return this.pollWrite(cx, bytes);
+    if (count < 0 && count !== -ERRNO.EAGAIN) throw this.failure(count, "write to");
+    this.watch.writable.wait(cx, "room in a serial driver");
+    return PENDING;
+  }
+
+  /** As for an `Outlet`. */
+  discardOutput(): void {
+    this.watch.writable.cancel();
+    this.sys.ioctl(this.fd, REQUEST.TCFLSH, FLAG.TCOFLUSH);
+  }
+
+  /** The kernel throws away unread input when a device is unplugged, so take it as it comes. */
+  protected startReadingAhead(): void {
+    this.watch.readable.onUnawaited(this.readAhead);
+  }
+
+  /** Whether a read that gave `result` has only to wait. */
+  protected isEmpty(result: number): boolean {
+    return result === -ERRNO.EAGAIN;
+  }
+
+  /** The error of a call. One unplug is one error, so that `close` does not report it again. */
+  protected failure(result: number, operation: string): DeviceError {
+    const error = systemError(result, operation, this.path, HUNG_UP);
+    return error.kind === this.readFailure?.kind ? this.readFailure : error;
+  }
+
+  /** Gives how many bytes it read: 0 if there are none yet, or if it has set `readFailure`. */
+  private receive(into: Uint8Array): number {
+    if (this.readFailure !== undefined) return 0;
+    const result = this.sys.read(this.fd, into);
+    if (result > 0) return result;
+    if (result === -ERRNO.EINTR) return this.receive(into);
+    // A tty that has been hung up reads as an end of file, though nothing ended cleanly.
+    if (!this.isEmpty(result)) this.readFailure = this.failure(result || -ERRNO.EIO, "read from");
+    return 0;
+  }
+
+  private readonly readAhead = (): boolean => {
+    while (this.aheadLength + scratch.length <= READ_AHEAD) {
+      const length = this.receive(scratch);
+      if (length === 0) return this.readFailure === undefined;
+      this.ahead ??= new Uint8Array(READ_AHEAD);
+      this.ahead.set(new Uint8Array(memory, 0, length), this.aheadLength);
+      this.aheadLength += length;
+    }
+    return false;
+  };
+
+  private takeAhead(): Uint8Array {
+    const bytes = this.ahead!.subarray(0, this.aheadLength);
+    this.aheadLength = 0;
+    this.startReadingAhead();
+    return bytes;
+  }
+}

@@ -1,0 +1,104 @@
+import { failed, type Future, map, ready } from "@pendant/futures";
+import { checkDelay } from "@pendant/futures/driver";
+import { DeviceError } from "../errors.ts";
+import type { TerminalOptions } from "./options.ts";
+import { BOOLEAN, changed, checked, type SerialSettings } from "./settings.ts";
+import { Terminal } from "./terminal.ts";
+import type { InputSignals, LineErrors, OutputSignals, Uart } from "./uart.ts";
+import { WhenIdle } from "./when-idle.ts";
+
+/** Changing any of these would garble the bytes that are on their way. */
+const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const;
+
+/**
+ * An open serial port, real or simulated, with the methods of `Reader` and `Writer`. `flush` waits
+ * until the bytes have left on the wire. A port never gives `finished`: an unplug is thrown, as a
+ * `DeviceError` of kind "disconnected", after the bytes that came before it.
+ */
+export class SerialPort extends Terminal {
+  private readonly uart: Uart;
+
+  /** @internal */
+  constructor(uart: Uart, options: TerminalOptions) {
+    super(uart, options);
+    this.uart = uart;
+  }
+
+  /** The settings in force. */
+  get settings(): SerialSettings {
+    return this.uart.settings;
+  }
+
+  /**
+   * Changes the settings that are named, and keeps the rest. A change of speed or framing first
+   * waits until nothing is being sent. Unread input is kept.
+   *
+   * Cancel safety: if dropped, it has changed nothing.
+   * @throws {UsageError} at the call, if a setting is unknown or out of range.
+   * @throws {DeviceError} of kind "unsupported" if the driver refuses one. None has then changed.
+   */
+  configure(changes: Partial<SerialSettings>): Future<void> {
+    const wanted = changed(this.settings, changes);
+    const copy = { ...changes };
+    const apply = (): void => this.use("configure").configure(changed(this.settings, copy));
+    if (!this.isOpen || FRAMING.every((name) => wanted[name] === this.settings[name])) {
+      return map(ready(), apply);
+    }
+    return new WhenIdle(this, this.transmitter, 0, apply);
+  }
+
+  /**
+   * Raises or lowers DTR and RTS. A line that is not named stays as it is.
+   * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal, which has no such lines.
+   */
+  setSignals(signals: Partial<OutputSignals>): void {
+    const lines = checked(signals, { dtr: BOOLEAN, rts: BOOLEAN });
+    this.use("set the modem lines of").setSignals(lines);
+  }
+
+  /**
+   * Reads all six modem lines.
+   * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal.
+   */
+  getSignals(): OutputSignals & InputSignals {
+    return this.use("read the modem lines of").getSignals();
+  }
+
+  /**
+   * Counts what has gone wrong on the receiving line since the port was opened.
+   * @throws {DeviceError} of kind "unsupported" if the driver does not count.
+   */
+  lineErrors(): LineErrors {
+    return this.use("count the line errors of").lineErrors();
+  }
+
+  /**
+   * Waits until nothing is being sent, then holds the line in break for at least `ms`. What is
+   * written meanwhile is sent afterwards.
+   *
+   * Cancel safety: dropping it ends the break at once.
+   * @throws {DeviceError} if the port is closed or disconnected, or cannot send a break.
+   */
+  sendBreak(ms = 250): Future<void> {
+    if (!this.isOpen) return failed(this.closed("send a break on"));
+    const start = (): void => {
+      this.use("send a break on").setBreak(true);
+      this.transmitter.setPaused(true);
+    };
+    const end = (): void => {
+      this.transmitter.setPaused(false);
+      // A port that is closing may still have bytes to send after the break.
+      if (this.isOpen || this.state === "closing") this.uart.setBreak(false);
+    };
+    return new WhenIdle(this, this.transmitter, checkDelay(ms, "A break"), start, end);
+  }
+
+  private use(operation: string): Uart {
+    if (this.isOpen) return this.uart;
+    throw this.closed(operation);
+  }
+
+  private closed(operation: string): DeviceError {
+    return new DeviceError({ kind: "closed", operation, path: this.path, reason: "it is closed." });
+  }
+}

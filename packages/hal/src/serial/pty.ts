@@ -1,0 +1,84 @@
+import { type Future, map, ready } from "@pendant/futures";
+import { check } from "../errors.ts";
+import { POLLHUP, POLLIN } from "../sys/constants.ts";
+import { ERRNO } from "../sys/errno.ts";
+import { loadSys, type Sys } from "../sys/sys.ts";
+import { REQUEST, Struct } from "./abi.ts";
+import { Descriptor } from "./descriptor.ts";
+import { settingsOf, TERMINAL_RULES, type TerminalOptions } from "./options.ts";
+import { checked } from "./settings.ts";
+import { Terminal } from "./terminal.ts";
+import { toTermios } from "./termios.ts";
+import { OPEN_FLAGS } from "./tty-setup.ts";
+import type { Outlet } from "./uart.ts";
+
+const MULTIPLEXER = "/dev/ptmx";
+
+/**
+ * The device's end of a pseudo-terminal. Any program can open `path` as a serial port, as often as
+ * it likes; what it writes is read here, and the other way round.
+ *
+ * `close` unplugs the device once the port has taken what was written, which is also what `flush`
+ * waits for. `abort` unplugs it at once.
+ */
+export type Pty = Terminal;
+
+class Master extends Descriptor implements Outlet {
+  readonly byteTime = 0;
+
+  queued(): number {
+    const { sys } = this;
+    const isPortClosed = (sys.poll(this.fd, 0) & POLLHUP) !== 0;
+    const port = isPortClosed ? -1 : sys.open(this.path, OPEN_FLAGS);
+    if (port < 0) return 0;
+    // Unlike the count, a poll first waits for bytes that the kernel is still moving across.
+    const hasInput = (sys.poll(port, POLLIN) & POLLIN) !== 0;
+    const count = new Struct();
+    sys.ioctl(port, REQUEST.FIONREAD, count.bytes);
+    sys.close(port);
+    return count.get() || Number(hasInput);
+  }
+
+  closeRead(): void {
+    this.watch.close();
+    this.sys.close(this.fd);
+  }
+
+  /** EIO says only that nobody has the port open just now. */
+  protected override isEmpty(result: number): boolean {
+    return result === -ERRNO.EAGAIN || result === -ERRNO.EIO;
+  }
+}
+
+function openMaster(sys: Sys): Master {
+  const call = (result: number): number => check(result, "open", MULTIPLEXER);
+  const fd = call(sys.open(MULTIPLEXER, OPEN_FLAGS));
+  try {
+    const number = new Struct();
+    call(sys.ioctl(fd, REQUEST.TIOCSPTLCK, number.bytes));
+    call(sys.ioctl(fd, REQUEST.TIOCGPTN, number.bytes));
+    // Raw from the start, or what is written before the port is opened would be echoed and edited.
+    call(sys.ioctl(fd, REQUEST.TCSETS2, toTermios(settingsOf({ baudRate: 38400 })).bytes));
+    const path = `/dev/pts/${number.get()}`;
+    // A master reports that its port is closed only if that has once been open.
+    sys.close(check(sys.open(path, OPEN_FLAGS), "open", path));
+    return new Master(sys, fd, path);
+  } catch (error) {
+    sys.close(fd);
+    throw error;
+  }
+}
+
+/**
+ * Makes a pseudo-terminal: a serial port of the kernel's whose device is this program.
+ *
+ * Cancel safety: a dropped or timed-out open has opened nothing.
+ * @throws {UsageError} if an option is unknown or out of range.
+ * @throws {DeviceError} if this platform or runtime cannot reach devices.
+ */
+export function openPty(options: TerminalOptions = {}): Future<Pty> {
+  return map(ready(), () => {
+    checked(options, TERMINAL_RULES);
+    return new Terminal(openMaster(loadSys(MULTIPLEXER)), options);
+  });
+}

@@ -1,0 +1,39 @@
+import type { Future } from "@pendant/futures";
+import { type CloseResult, Duplex, type Source, type TimeoutOptions } from "@pendant/streams";
+import type { TerminalOptions } from "./options.ts";
+import { DEFAULT_CLOSE_TIMEOUT, Transmitter } from "./transmitter.ts";
+import type { Outlet } from "./uart.ts";
+
+/** Either end of a serial line, as a stream. */
+export class Terminal extends Duplex {
+  /** The path of the port. */
+  readonly path: string;
+  /** @internal */
+  protected readonly transmitter: Transmitter;
+
+  /** Takes over `end`, and closes it if this throws. @internal */
+  constructor(end: Source & Outlet, options: TerminalOptions | undefined) {
+    const transmitter = new Transmitter(end, options?.closeTimeout ?? DEFAULT_CLOSE_TIMEOUT);
+    try {
+      super(end, transmitter, options);
+    } catch (error) {
+      void end.closeRead?.();
+      throw error;
+    }
+    this.path = end.path;
+    this.transmitter = transmitter;
+  }
+
+  /**
+   * Fails a waiting read at once, sends what was written, and frees the port. Output that stops
+   * moving for `closeTimeout` is given up.
+   *
+   * Cancel safety: the closing goes on after a timeout or a drop. `abort` ends it at once.
+   * @throws {DeviceError} of kind "timeout", with the number of bytes, if output was given up.
+   */
+  override close(options?: TimeoutOptions): Future<CloseResult> {
+    const closing = super.close(options);
+    this.transmitter.beginClosing(() => this.unsent);
+    return closing;
+  }
+}

@@ -1,0 +1,100 @@
+import { type Context, PENDING, type Poll, Timer, Waker } from "@pendant/futures";
+import type { Sink } from "@pendant/streams";
+import { DeviceError } from "../errors.ts";
+import type { Outlet } from "./uart.ts";
+
+/** A USB device may be far faster than its baud rate says, and a stalled one may be unplugged. */
+const MAX_CHECK_MS = 50;
+/** A USB driver's queue goes down in steps of up to this many bytes. */
+const LARGEST_STEP = 512;
+
+/** How long a close waits for output that has stopped moving, unless the caller says. */
+export const DEFAULT_CLOSE_TIMEOUT = 2000;
+
+/** The sink of a port. It adds draining, pausing, and a close that cannot hang. */
+export class Transmitter implements Sink {
+  private readonly outlet: Outlet;
+  private readonly closeTimeout: number;
+  private readonly waker = new Waker();
+  private isPaused = false;
+  /** Set once the port is closing: how many bytes its writer still holds. */
+  private unsent: (() => number) | undefined = undefined;
+  private check: Timer | undefined = undefined;
+  private checkMs = 0;
+  private stall: Timer | undefined = undefined;
+  private queuedAtStall = 0;
+
+  constructor(outlet: Outlet, closeTimeout: number) {
+    this.outlet = outlet;
+    this.closeTimeout = closeTimeout;
+  }
+
+  /** Whether it is not paused, and everything that it has taken has left. */
+  get isIdle(): boolean {
+    return !this.isPaused && this.outlet.queued() === 0;
+  }
+
+  /** Holds back writes and flushes, or lets them go on. */
+  setPaused(isPaused: boolean): void {
+    this.isPaused = isPaused;
+    this.waker.wake();
+  }
+
+  /** From now on, fails if the output stands still for too long. */
+  beginClosing(unsent: () => number): void {
+    this.unsent = unsent;
+    this.waker.wake();
+  }
+
+  pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
+    const count = this.isPaused ? PENDING : this.outlet.pollWrite(cx, bytes);
+    if (count === PENDING) return this.wait(cx);
+    this.stopTimers();
+    return count;
+  }
+
+  // The kernel has no event for an empty queue: its own tcdrain polls too, and cannot be cancelled.
+  pollFlush(cx: Context): Poll<void> {
+    if (this.isPaused) return this.wait(cx);
+    const queued = this.outlet.queued();
+    if (queued === 0) return this.stopTimers();
+    this.check?.cancel();
+    // Growing slowly keeps the end of a drain prompt, and a stalled one cheap.
+    this.checkMs = this.checkMs * 1.25 || 0.5;
+    const ms = Math.min(Math.max(queued * this.outlet.byteTime, this.checkMs), MAX_CHECK_MS);
+    this.check = Timer.after(cx.clock, ms);
+    this.check.expired(cx, "output to drain");
+    return this.wait(cx);
+  }
+
+  abortWrite(): void {
+    this.stopTimers();
+    this.outlet.discardOutput();
+  }
+
+  private wait(cx: Context): typeof PENDING {
+    this.waker.store(cx, "a serial port to send");
+    if (this.unsent === undefined || this.isPaused) return PENDING;
+    if (this.stall?.expired(cx, "output to move") === false) return PENDING;
+    const { path, byteTime } = this.outlet;
+    const queued = this.outlet.queued();
+    if (this.stall !== undefined && queued === this.queuedAtStall) {
+      const reason = `the other end has taken nothing for ${this.closeTimeout} ms, so ` +
+        `${this.unsent() + queued} bytes were not sent. Check its flow control, or raise ` +
+        "closeTimeout. The port is closed now.";
+      throw new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason });
+    }
+    this.queuedAtStall = queued;
+    const ms = this.closeTimeout + Math.min(queued, LARGEST_STEP) * byteTime;
+    this.stall = Timer.after(cx.clock, ms);
+    return this.wait(cx);
+  }
+
+  private stopTimers(): void {
+    this.waker.clear();
+    this.check?.cancel();
+    this.stall?.cancel();
+    this.check = this.stall = undefined;
+    this.checkMs = 0;
+  }
+}
