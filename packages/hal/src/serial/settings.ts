@@ -67,7 +67,8 @@ const RS485_RULES: Record<keyof Rs485Settings, Rule> = {
   terminate: BOOLEAN,
 };
 
-const RULES: Record<keyof SerialSettings, Rule> = {
+/** What each setting may be. */
+export const SETTING_RULES: Record<keyof SerialSettings, Rule> = {
   baudRate: wholeNumber(1, 2 ** 31 - 1),
   dataBits: oneOf(5, 6, 7, 8),
   parity: oneOf("none", "even", "odd", "mark", "space"),
@@ -109,7 +110,7 @@ export function changed(
   settings: SerialSettings,
   changes: Partial<SerialSettings>,
 ): SerialSettings {
-  return Object.freeze({ ...settings, ...checked(changes, RULES) });
+  return Object.freeze({ ...settings, ...checked(changes, SETTING_RULES) });
 }
 
 /** Takes the settings out of the options of an open, which may also hold those of `others`. */
@@ -117,11 +118,11 @@ export function initialSettings(
   options: Partial<SerialSettings> | undefined,
   others: Record<string, Rule>,
 ): SerialSettings {
-  const given = checked(options ?? {}, { ...RULES, ...others });
+  const given = checked(options ?? {}, { ...SETTING_RULES, ...others });
   if (given.baudRate === undefined) {
     throw new UsageError("A serial port needs its speed. Pass, for instance, { baudRate: 9600 }.");
   }
-  const settings = Object.entries(given).filter(([name]) => name in RULES);
+  const settings = Object.entries(given).filter(([name]) => name in SETTING_RULES);
   return Object.freeze({ baudRate: given.baudRate, ...DEFAULTS, ...Object.fromEntries(settings) });
 }
 

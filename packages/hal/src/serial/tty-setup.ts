@@ -25,7 +25,8 @@ const IN_USE = [
   "it is open elsewhere, in this program or another. `fuser -v` on the path shows which.",
 ] as const;
 
-const OPENING: Meanings = {
+/** What each failure of an open means. */
+export const OPENING: Meanings = {
   EACCES: [
     "permission",
     "permission denied. Add this user to the port's group, usually with " +

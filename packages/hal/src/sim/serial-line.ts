@@ -1,0 +1,126 @@
+import type { Clock, Context, Poll } from "@pendant/futures";
+import type { Sink, Source } from "@pendant/streams";
+import { systemError } from "../errors.ts";
+import { ratesAgree, type SerialSettings } from "../serial/settings.ts";
+import { XOFF, XON } from "../serial/termios.ts";
+import { OPENING } from "../serial/tty-setup.ts";
+import type { InputSignals, OutputSignals, Uart } from "../serial/uart.ts";
+import { ERRNO } from "../sys/errno.ts";
+import { type Counts, SimulatedUart } from "./serial-uart.ts";
+import { Wire } from "./serial-wire.ts";
+
+/** Gives a mask of the bit to flip, if any, in the next byte of so many bits. */
+export type Noise = (bits: number) => number;
+
+/** The cable between a simulated device and its port, and the device's end of it. */
+export class Line implements Source, Sink {
+  readonly path: string;
+  readonly toDevice: Wire;
+  readonly toPort: Wire;
+  /** The port that is open, if one is. */
+  uart: SimulatedUart | undefined = undefined;
+  inputs: InputSignals = { cts: true, dsr: true, dcd: false, ri: false };
+  outputs: OutputSignals = { dtr: false, rts: false };
+  noise: Noise | undefined = undefined;
+  isPluggedIn = true;
+  isInBreak = false;
+  private readonly baudRate: number | undefined;
+
+  constructor(path: string, baudRate: number | undefined) {
+    this.path = path;
+    this.baudRate = baudRate;
+    const shared = {
+      byteTime: () => this.uart?.byteTime ?? 1,
+      hasFlowControl: () => this.uart?.settings.flowControl !== "none",
+    };
+    this.toDevice = new Wire({
+      ...shared,
+      isStopped: () => this.uart?.isHeldBack ?? true,
+      distort: (byte) => this.distort(byte, undefined),
+    });
+    this.toPort = new Wire({
+      ...shared,
+      isStopped: () => this.uart === undefined,
+      distort: (byte) => this.distort(byte, this.uart!.errors),
+    });
+  }
+
+  /** Makes a change that bears on the bytes in flight, from this moment on. */
+  change(make: () => void): void {
+    const wires = [this.toDevice, this.toPort];
+    for (const wire of wires) wire.settle();
+    make();
+    for (const wire of wires) wire.nudge();
+  }
+
+  /** Opens the port, as Linux would. */
+  connect(settings: SerialSettings, clock: Clock): Uart {
+    if (!this.isPluggedIn) throw systemError(-ERRNO.ENOENT, "open", this.path);
+    if (this.uart !== undefined) throw systemError(-ERRNO.EBUSY, "open", this.path, OPENING);
+    this.uart = new SimulatedUart(this, settings);
+    this.outputs = { dtr: true, rts: true };
+    this.toDevice.start(clock);
+    this.toPort.start(clock);
+    this.toPort.overruns = 0;
+    return this.uart;
+  }
+
+  /** Ends the open port's use of the line, and gives the input that it had not read. */
+  disconnect(hangsUp: boolean): Uint8Array | undefined {
+    let unread;
+    this.change(() => {
+      this.toPort.nudge();
+      unread = this.toPort.take();
+      this.toDevice.discardOutput();
+      this.uart = undefined;
+      this.isInBreak = false;
+      if (hangsUp) this.outputs = { dtr: false, rts: false };
+    });
+    return unread;
+  }
+
+  pollRead(cx: Context): Poll<Uint8Array> {
+    return this.toDevice.pollRead(cx);
+  }
+
+  cancelRead(): void {
+    this.toDevice.cancelRead();
+  }
+
+  discardInput(): void {
+    this.toDevice.take();
+  }
+
+  pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
+    const { uart } = this;
+    if (!this.isPluggedIn) return bytes.length;
+    if (uart?.settings.flowControl !== "software") return this.toPort.pollWrite(cx, bytes);
+    const control = bytes.findIndex((byte) => byte === XON || byte === XOFF);
+    if (control !== 0) {
+      return this.toPort.pollWrite(cx, control < 0 ? bytes : bytes.subarray(0, control));
+    }
+    this.change(() => uart.hasHadXoff = bytes[0] === XOFF);
+    return 1;
+  }
+
+  pollFlush(cx: Context): Poll<void> {
+    return this.toPort.pollDrain(cx);
+  }
+
+  abortWrite(): void {
+    this.toPort.discardOutput();
+  }
+
+  private distort(byte: number, errors: Counts | undefined): number {
+    const { baudRate, dataBits, parity } = this.uart!.settings;
+    const mask = (1 << dataBits) - 1;
+    if (!ratesAgree(this.baudRate ?? baudRate, baudRate)) {
+      if (errors) errors.framing++;
+      return (byte << 3 | 0x87) & mask;
+    }
+    const flipped = this.noise?.(dataBits) ?? 0;
+    if (flipped === 0 || (parity !== "even" && parity !== "odd")) return byte & mask ^ flipped;
+    if (errors) errors.parity++;
+    return 0;
+  }
+}

@@ -1,0 +1,124 @@
+import { boxed, type Future, sleep, UsageError } from "@pendant/futures";
+import { Duplex } from "@pendant/streams";
+import type { Task } from "@pendant/task";
+import { type SerialOptions, settingsOf } from "../serial/options.ts";
+import { SerialPort } from "../serial/port.ts";
+import { BOOLEAN, checked, SETTING_RULES } from "../serial/settings.ts";
+import type { InputSignals, OutputSignals } from "../serial/uart.ts";
+import { Line } from "./serial-line.ts";
+
+/** What kind of device is simulated. */
+export interface SimulatedSerialOptions {
+  /** The name in errors, and the port's `path`. "/dev/simulated" by default. */
+  readonly path?: string;
+  /** The device's speed: a port at another hears and sends garbage. By default, any will do. */
+  readonly baudRate?: number;
+}
+
+/** What a scripted device says to each line: a table or a function. Undefined is silence. */
+export type SerialScript =
+  | Readonly<Record<string, string | Uint8Array>>
+  | ((line: string) => string | Uint8Array | undefined);
+
+/**
+ * A serial device in memory. `open` gives an ordinary `SerialPort`, and the test plays the device.
+ * Each byte takes as long as it would on a wire, on the clock of the task that opened the port.
+ */
+export class SimulatedSerial implements Disposable {
+  /**
+   * The device's end, which outlasts closes and unplugs. What it writes waits for the port to be
+   * open, and is dropped while it is unplugged.
+   */
+  readonly device: Duplex;
+  private readonly line: Line;
+
+  /**
+   * Makes a device that is plugged in, with CTS and DSR asserted.
+   * @throws {UsageError} if an option is unknown or out of range.
+   */
+  constructor(options: SimulatedSerialOptions = {}) {
+    const { path = "/dev/simulated", baudRate } = checked(options, {
+      path: [(value) => typeof value === "string", "a string"],
+      baudRate: SETTING_RULES.baudRate,
+    });
+    this.line = new Line(path, baudRate);
+    this.device = new Duplex(this.line, this.line);
+  }
+
+  /** DTR and RTS, as the device sees them. */
+  get signals(): OutputSignals {
+    return this.line.outputs;
+  }
+
+  /** Whether the port is sending a break. */
+  get isInBreak(): boolean {
+    return this.line.isInBreak;
+  }
+
+  /**
+   * Opens the port, as `openSerial` does. It can be open only once at a time.
+   *
+   * Cancel safety: a dropped open has opened nothing.
+   * @throws {DeviceError} of kind "not-found" while it is unplugged, or "busy" while it is open.
+   */
+  open(options: SerialOptions): Future<SerialPort> {
+    return boxed({
+      pend: (cx) => new SerialPort(this.line.connect(settingsOf(options), cx.clock), options),
+    });
+  }
+
+  /**
+   * Plays the device until it is cancelled: reads each line, waits `delay` ms, and writes what
+   * `script` gives for it, with nothing added. Run it with `s.background`.
+   *
+   * Cancel safety: a line that has been read and not yet answered gets no answer.
+   */
+  *respond(script: SerialScript, options?: { readonly delay?: number }): Task<void> {
+    const table = typeof script === "function" ? undefined : new Map(Object.entries(script));
+    for (let line; (line = yield* this.device.readLine()).status === "data";) {
+      const reply = typeof script === "function" ? script(line.data) : table!.get(line.data);
+      if (reply === undefined) continue;
+      yield* sleep(options?.delay ?? 0);
+      yield* this.device.write(reply);
+    }
+  }
+
+  /** Drives the lines that are named. With hardware flow control, a low CTS stops the port. */
+  setSignals(signals: Partial<InputSignals>): void {
+    const lines = checked(signals, { cts: BOOLEAN, dsr: BOOLEAN, dcd: BOOLEAN, ri: BOOLEAN });
+    this.line.change(() => this.line.inputs = { ...this.line.inputs, ...lines });
+  }
+
+  /**
+   * From now on, flips one bit in this share of the bytes in each direction. The same `seed` hits
+   * the same bytes. Zero ends the noise.
+   * @throws {UsageError} unless `rate` is from 0 to 1.
+   */
+  setNoise(rate: number, seed = 1): void {
+    if (!(rate >= 0 && rate <= 1)) {
+      throw new UsageError(`The rate of noise is a share of the bytes, from 0 to 1, not ${rate}.`);
+    }
+    let state = seed >>> 0;
+    const random = (): number => (state = Math.imul(state, 1664525) + 1013904223 >>> 0) / 2 ** 32;
+    const noise = (bits: number): number => random() < rate ? 1 << Math.floor(random() * bits) : 0;
+    this.line.change(() => this.line.noise = noise);
+  }
+
+  /** Pulls the plug. Bytes that have arrived can still be read, and those on the wire are lost. */
+  unplug(): void {
+    this.line.isPluggedIn = false;
+    this.line.uart?.unplug();
+    this.line.abortWrite();
+  }
+
+  /** Lets the port be opened again. One that was open at the unplug stays disconnected. */
+  plugIn(): void {
+    this.line.isPluggedIn = true;
+  }
+
+  /** Unplugs it and discards whatever the device has not sent. */
+  [Symbol.dispose](): void {
+    this.device.abort();
+    this.unplug();
+  }
+}
