@@ -1,16 +1,18 @@
-import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
+import { type Context, Future, FutureCore, PENDING, type Poll } from "@pendant/futures";
 import { type ChannelFuture, CLOSED, EMPTY, type Receiver } from "@pendant/sync";
 import type { Feed } from "./feed.ts";
+import type { Sequence } from "./sequence.ts";
 
 /** A channel's receiver that tells its feed what has been taken, heard and closed. */
-export class FeedReceiver<T> implements Receiver<T> {
+export class FeedReceiver<T> implements Sequence<T> {
   private readonly feed: Feed<T>;
   private readonly end: Receiver<T>;
-  private isOpen = true;
+  private isOpen: boolean;
 
-  constructor(feed: Feed<T>, end: Receiver<T>) {
+  constructor(feed: Feed<T>, end: Receiver<T>, isOpen: boolean) {
     this.feed = feed;
     this.end = end;
+    this.isOpen = isOpen;
   }
 
   get capacity(): number {
@@ -44,14 +46,22 @@ export class FeedReceiver<T> implements Receiver<T> {
     return item;
   }
 
-  clone(): Receiver<T> {
-    return this.isOpen ? this.feed.adopt(this.end.clone()) : this.end.clone();
+  clone(): Sequence<T> {
+    return this.feed.adopt(this.end.clone(), this.isOpen);
   }
 
   close(error?: unknown): void {
     if (!this.isOpen) return;
     this.isOpen = false;
     this.feed.close(this.end, error !== undefined);
+  }
+
+  stop(): Future<void> {
+    return new Stop(this, this.feed);
+  }
+
+  [Symbol.asyncDispose](): PromiseLike<void> {
+    return this.stop();
   }
 
   [Symbol.dispose](): void {
@@ -113,5 +123,35 @@ class Reported<T> extends Future<T | typeof CLOSED> {
 
   protected override abandon(): void {
     this.wait.drop();
+  }
+}
+
+class Stop<T> extends Future<void> {
+  private readonly receiver: Receiver<T>;
+  private readonly feed: Feed<T>;
+  private readonly core = new FutureCore<unknown>(undefined);
+
+  constructor(receiver: Receiver<T>, feed: Feed<T>) {
+    super();
+    this.receiver = receiver;
+    this.feed = feed;
+  }
+
+  protected poll(cx: Context): Poll<void> {
+    const { core, feed } = this;
+    if (!core.isReady && core.list === undefined) {
+      this.receiver.close();
+      if (!feed.isStopping) return;
+      feed.stoppers.push(core);
+    }
+    if (!core.pollReady(cx, "a sequence to stop")) return PENDING;
+    const failure = core.data;
+    core.data = undefined;
+    if (failure !== undefined) throw failure;
+  }
+
+  protected override abandon(): void {
+    this.core.reset();
+    if (this.core.data !== undefined) this.feed.reclaim(this.core.data);
   }
 }

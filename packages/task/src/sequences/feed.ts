@@ -1,11 +1,12 @@
-import { Notification, UsageError } from "@pendant/futures";
+import { FutureList, Notification, UsageError } from "@pendant/futures";
 import { channel, type Receiver, type Sender } from "@pendant/sync";
 import { CancelledError } from "../errors.ts";
 import { type Fiber, runningFiber } from "../runtime/fiber.ts";
 import type { Group } from "../runtime/group.ts";
-import { Scope } from "../scope.ts";
+import { Scope, scope as nest } from "../scope.ts";
 import type { Task } from "../task.ts";
 import { FeedReceiver } from "./feed-receiver.ts";
+import type { Sequence } from "./sequence.ts";
 import { withRelease } from "./with-release.ts";
 
 /** What makes one kind of sequence differ from the next. */
@@ -31,6 +32,8 @@ export function checkScope(caller: string, scope: Scope): void {
  */
 export class Feed<T> {
   readonly sender: Sender<T>;
+  /** The `stop` calls that wait for the task. Each is handed its failure, if it has one. */
+  readonly stoppers: FutureList<unknown> = new FutureList();
   private readonly firstEnd: Receiver<T>;
   private readonly openEnds = new Set<Receiver<T>>();
   private producer!: Producer;
@@ -46,12 +49,17 @@ export class Feed<T> {
     this.firstEnd = receiver;
   }
 
-  start(scope: Scope, producer: Producer): Receiver<T> {
+  start(scope: Scope, producer: Producer): Sequence<T> {
     this.producer = producer;
     const work = withRelease(() => this.supervise(), () => this.retire());
-    this.task = scope.background(work, { name: producer.name }) as Fiber;
+    this.task = scope.background(work, { name: `sequence of ${producer.name}` }) as Fiber;
     this.scope = this.task.group;
     return this.adopt(this.firstEnd);
+  }
+
+  /** Whether the task has been cancelled, and has yet to finish its cleanup. */
+  get isStopping(): boolean {
+    return this.task!.isCancelRequested && !this.task!.isFinished;
   }
 
   end(): void {
@@ -64,9 +72,9 @@ export class Feed<T> {
   }
 
   /** Gives the public face of one of the channel's receivers. */
-  adopt(end: Receiver<T>): Receiver<T> {
-    this.openEnds.add(end);
-    return new FeedReceiver(this, end);
+  adopt(end: Receiver<T>, isOpen = true): Sequence<T> {
+    if (isOpen) this.openEnds.add(end);
+    return new FeedReceiver(this, end, isOpen);
   }
 
   /** Closes one receiver. The producer is cancelled with the last, or at once if `isForAll`. */
@@ -100,21 +108,32 @@ export class Feed<T> {
     throw new CancelledError(this.producer.name);
   }
 
+  /** Takes back a failure that was handed to a `stop` which will never throw it. */
+  reclaim(failure: unknown): void {
+    if (this.scope!.isClosed) void Promise.reject(failure);
+    else this.scope!.fail(failure);
+  }
+
   private get isSpent(): boolean {
     return this.firstEnd.size === 0 && this.unheardFailure === undefined;
   }
 
   private *supervise(): Task<void> {
+    // As a child, so that `onError` also hears what its cleanup throws after a cancel.
     if (this.producer.run !== undefined) {
-      try {
-        yield* this.producer.run();
-        this.end();
-      } catch (error) {
-        this.fail(error);
-      }
+      const start = (s: Scope): Task<void> => {
+        s.spawn(this.produce(), { name: this.producer.name });
+        return s.join();
+      };
+      yield* nest(start, { onError: (error) => this.fail(error) });
     }
     // Only a cancel ends this wait.
     yield* new Notification({ reason: this.hasEnded ? "its receiver" : "events" }).wait();
+  }
+
+  private *produce(): Task<void> {
+    yield* this.producer.run!();
+    this.end();
   }
 
   private finish(failure: unknown): void {
@@ -132,7 +151,12 @@ export class Feed<T> {
     // Until the scope's cleanup, a `drain` child may still want them.
     if (this.firstEnd.size > 0) this.scope!.defer(() => this.dropLeftovers());
     this.producer.release?.();
-    if (this.unheardFailure !== undefined) throw this.unheardFailure;
+    const { stoppers, unheardFailure } = this;
+    if (stoppers.isEmpty && unheardFailure !== undefined) throw unheardFailure;
+    for (let stop = stoppers.first; stop !== undefined; stop = stop.next) {
+      stop.data = unheardFailure;
+    }
+    stoppers.resolveAll();
   }
 
   private dropLeftovers(): void {

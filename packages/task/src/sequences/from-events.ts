@@ -1,8 +1,8 @@
 import { UsageError } from "@pendant/futures";
 import { discard } from "@pendant/futures/driver";
-import type { Receiver } from "@pendant/sync";
 import type { Scope } from "../scope.ts";
 import { checkScope, Feed } from "./feed.ts";
+import type { Sequence } from "./sequence.ts";
 
 const DEFAULT_CAPACITY = 1024;
 
@@ -64,7 +64,7 @@ export function fromEvents<T = Event>(
   source: EventsSource,
   type: string,
   options: EventOptions<T> = {},
-): Receiver<T> {
+): Sequence<T> {
   const { capacity = DEFAULT_CAPACITY, pick = (first: T): T => first, onOverflow } = options;
   const { endOn = [], failOn = type === "error" ? [] : ["error"] } = options;
   checkScope("fromEvents", scope);
@@ -83,7 +83,7 @@ export function fromEvents<T = Event>(
   }
 
   const receiver = feed.start(scope, {
-    name: `"${type}" events`,
+    name: `${type} events`,
     release: () => removers.splice(0).forEach((remove) => remove()),
   });
   removers.push(listen(type, (...args) => {

@@ -13,6 +13,7 @@ import { fromPromise } from "../from-promise.ts";
 import { scope } from "../scope.ts";
 import type { Task } from "../task.ts";
 import { Emission } from "./emission.ts";
+import { FeedReceiver } from "./feed-receiver.ts";
 
 const USE_PRODUCE = "To make items in a task, use produce().";
 
@@ -30,8 +31,10 @@ export type Source<T> =
 export interface Input<T> {
   /** Cancel safety: an item that was already taken from the source is disposed. */
   next(): Future<T | typeof CLOSED>;
-  /** Only the first call acts. Before any `next`, it finishes at once. */
-  close(): Promise<void> | void;
+  /** For `defer`, which waits for what it gives. Only the first `close` or `drop` acts. */
+  close(): unknown;
+  /** Closes without waiting, which is enough if there has been no `next`. */
+  drop(): void;
 }
 
 /** @throws {UsageError} if `source` is not one. */
@@ -39,7 +42,9 @@ export function toInput<T>(source: Source<T>): Input<T> {
   if (typeof source === "function") return new AsyncInput(source);
   const members = Object(source);
   if (typeof members.receive === "function" && typeof members.close === "function") {
-    return { next: () => members.receive(), close: () => members.close() };
+    const drop = (): void => members.close();
+    const close = source instanceof FeedReceiver ? (): unknown => source.stop() : drop;
+    return { next: () => members.receive(), close, drop };
   }
   if (Symbol.asyncIterator in members) return new AsyncInput(source as AsyncIterable<T>);
   // A future or a task's handle is iterable too, but only for `yield*`.
@@ -78,6 +83,10 @@ class SyncInput<T> implements Input<T> {
   }
 
   close(): void {
+    this.drop();
+  }
+
+  drop(): void {
     if (this.isDone) return;
     this.isDone = true;
     if (this.iterator === undefined) discard(this.source);
@@ -113,6 +122,10 @@ class AsyncInput<T> implements Input<T> {
     } finally {
       controller?.abort();
     }
+  }
+
+  drop(): void {
+    void this.close();
   }
 
   /** The item is wrapped, so that one with a `then` is not waited for. */

@@ -1,11 +1,12 @@
 import { UsageError } from "@pendant/futures";
 import { discard } from "@pendant/futures/driver";
-import { CLOSED, type Receiver, type Reservation } from "@pendant/sync";
+import { CLOSED, type Reservation } from "@pendant/sync";
 import { checkLimit } from "../combinators/map-concurrent.ts";
 import { type Scope, scope as nest } from "../scope.ts";
 import { type Task, toTask } from "../task.ts";
 import { checkScope, Feed } from "./feed.ts";
 import { type Source, toInput } from "./input.ts";
+import type { Sequence } from "./sequence.ts";
 import { withRelease } from "./with-release.ts";
 
 /** Settings of `mapSequence`. */
@@ -62,7 +63,7 @@ export function mapSequence<Item, T>(
   limit: number,
   fn: (item: Item, index: number) => Task<T>,
   options: MapSequenceOptions = {},
-): Receiver<T> {
+): Sequence<T> {
   const { order = "input", name = "mapSequence" } = options;
   checkScope("mapSequence", scope);
   if (order !== "input" && order !== "completion") {
@@ -90,5 +91,5 @@ export function mapSequence<Item, T>(
     }
   }
 
-  return feed.start(scope, { name, run: () => nest(body), release: () => void input.close() });
+  return feed.start(scope, { name, run: () => nest(body), release: () => input.drop() });
 }

@@ -1,9 +1,9 @@
-import { CLOSED, type Receiver, type Sender } from "@pendant/sync";
+import { CLOSED, type Sender } from "@pendant/sync";
 import { type Scope, scope as nest } from "../scope.ts";
 import type { Task } from "../task.ts";
 import { checkScope, Feed } from "./feed.ts";
 import { forward, type Input, type Source, toInput } from "./input.ts";
-import type { SequenceOptions } from "./produce.ts";
+import type { Sequence, SequenceOptions } from "./sequence.ts";
 import { withRelease } from "./with-release.ts";
 
 /** The items that a source of type `S` gives. */
@@ -25,7 +25,7 @@ export function merge<S extends Source<unknown>>(
   scope: Scope,
   sources: Source<S>,
   options: SequenceOptions = {},
-): Receiver<ItemOf<S>> {
+): Sequence<ItemOf<S>> {
   checkScope("merge", scope);
   const feed = new Feed<unknown>(options.capacity ?? 1);
   const isFixed = Array.isArray(sources);
@@ -37,8 +37,8 @@ export function merge<S extends Source<unknown>>(
   return feed.start(scope, {
     name: options.name ?? "merge",
     run: () => nest(body),
-    release: () => inputs.forEach((input) => void input.close()),
-  }) as Receiver<ItemOf<S>>;
+    release: () => inputs.forEach((input) => input.drop()),
+  }) as Sequence<ItemOf<S>>;
 }
 
 function* admit<T>(s: Scope, sources: Input<Source<T>>, sender: Sender<T>): Task<void> {
@@ -51,6 +51,6 @@ function* admit<T>(s: Scope, sources: Input<Source<T>>, sender: Sender<T>): Task
 }
 
 function pump<T>(s: Scope, input: Input<T>, sender: Sender<T>): void {
-  const work = withRelease(() => forward(input, sender), () => void input.close());
+  const work = withRelease(() => forward(input, sender), () => input.drop());
   s.spawn(work, { name: "source" });
 }

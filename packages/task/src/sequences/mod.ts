@@ -2,4 +2,5 @@ export { type EventOptions, type EventsSource, fromEvents, OverflowError } from 
 export type { Source } from "./input.ts";
 export { mapSequence, type MapSequenceOptions } from "./map-sequence.ts";
 export { merge } from "./merge.ts";
-export { type Emit, fromIterable, produce, type SequenceOptions } from "./produce.ts";
+export { type Emit, fromIterable, produce } from "./produce.ts";
+export type { Sequence, SequenceOptions } from "./sequence.ts";

@@ -1,18 +1,10 @@
 import { type Future, UsageError } from "@pendant/futures";
-import type { Receiver } from "@pendant/sync";
 import type { Scope } from "../scope.ts";
 import { type Task, toTask } from "../task.ts";
 import { Emission } from "./emission.ts";
 import { checkScope, Feed } from "./feed.ts";
 import { forward, type Source, toInput } from "./input.ts";
-
-/** Settings of a sequence. */
-export interface SequenceOptions {
-  /** How many items may wait to be received. 1 by default. */
-  readonly capacity?: number;
-  /** The name of its task in dumps and errors. */
-  readonly name?: string;
-}
+import type { Sequence, SequenceOptions } from "./sequence.ts";
 
 /**
  * Waits for room, and adds `item` to the sequence. It gives false if nobody is left to receive it,
@@ -36,7 +28,7 @@ export function produce<T>(
   scope: Scope,
   producer: (emit: Emit<T>) => Task<unknown>,
   options: SequenceOptions = {},
-): Receiver<T> {
+): Sequence<T> {
   checkScope("produce", scope);
   if (typeof producer !== "function") {
     throw new UsageError("produce needs a function: produce(s, function* (emit) { ... }).");
@@ -60,13 +52,13 @@ export function fromIterable<T>(
   scope: Scope,
   source: Source<T>,
   options: SequenceOptions = {},
-): Receiver<T> {
+): Sequence<T> {
   checkScope("fromIterable", scope);
   const input = toInput(source);
   const feed = new Feed<T>(options.capacity ?? 1);
   return feed.start(scope, {
     name: options.name ?? "fromIterable",
     run: () => forward(input, feed.sender),
-    release: () => void input.close(),
+    release: () => input.drop(),
   });
 }
