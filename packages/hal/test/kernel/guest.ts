@@ -1,5 +1,12 @@
 // What a test that runs in the guest can find there, and ask of the host.
-import { existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { REQUEST, type Request } from "./harness/requests.ts";
 
@@ -44,4 +51,12 @@ function usbPath(): string | undefined {
 
 function ask(request: Request): void {
   writeFileSync("/dev/console", `${REQUEST}${request}\n`);
+}
+
+/** How many of this process's descriptors lead to a path that matches. */
+export function countDescriptors(path: RegExp): number {
+  // The listing includes its own descriptor, which is closed by now.
+  return readdirSync("/proc/self/fd").map((fd) => `/proc/self/fd/${fd}`)
+    .filter((link) => lstatSync(link, { throwIfNoEntry: false }) && path.test(readlinkSync(link)))
+    .length;
 }

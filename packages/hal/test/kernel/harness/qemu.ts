@@ -83,7 +83,8 @@ function qemuArguments(guest: Guest, echoPath: string, controlPath: string): str
   const { machine, kernel, initramfs, project } = guest;
   return [
     machine.board,
-    ["-accel", "tcg", "-smp", "2", "-m", "2048"],
+    // With one processor, an interrupt is handled before the test that caused it goes on.
+    ["-accel", "tcg", "-smp", "1", "-m", "2048"],
     ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio"],
     ["-kernel", kernel, "-initrd", initramfs],
     ["-append", `console=${machine.console} quiet panic=-1`],

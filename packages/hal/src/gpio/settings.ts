@@ -1,0 +1,78 @@
+import { UsageError } from "@pendant/futures";
+import { checkChoice, checkFlag, checkKeys, show, toMicroseconds } from "../bus/arguments.ts";
+import { GPIO_MAX_NAME_SIZE } from "./abi.ts";
+import type { InputOptions, Level, LineOptions, OutputOptions } from "./types.ts";
+
+const COMMON = ["activeLow", "bias", "holder"];
+
+/** The kernel counts the period in 32 bits of microseconds. */
+const MAX_DEBOUNCE = 4_294_967;
+
+/** Checked options, with their defaults. */
+export interface LineSettings {
+  readonly activeLow: boolean;
+  readonly bias: LineOptions["bias"];
+  /** Undefined for the driver's default. */
+  readonly holder: string | undefined;
+  readonly edges: NonNullable<InputOptions["edges"]>;
+  readonly debounceMicroseconds: number;
+  readonly drive: NonNullable<OutputOptions["drive"]>;
+  /** The first level of each output. Undefined for inputs. */
+  readonly initial: readonly boolean[] | undefined;
+}
+
+/** Checks the options of inputs. */
+export function inputSettings(options: InputOptions = {}): LineSettings {
+  checkKeys(options, "The options of an input", [...COMMON, "edges", "debounce"]);
+  return {
+    ...common(options),
+    edges: checkChoice(options.edges ?? "both", "edges", ["both", "rising", "falling", "none"]),
+    debounceMicroseconds: toMicroseconds(options.debounce ?? 0, "debounce", MAX_DEBOUNCE),
+  };
+}
+
+/** Checks the options of outputs. `toLevels` checks `initial`, whose type depends on how many. */
+export function outputSettings<Initial>(
+  options: OutputOptions<Initial>,
+  toLevels: (initial: Initial | undefined) => boolean[],
+): LineSettings {
+  checkKeys(options, "The options of an output", [...COMMON, "initial", "drive"]);
+  const drives = ["push-pull", "open-drain", "open-source"] as const;
+  return {
+    ...common(options),
+    drive: checkChoice(options.drive ?? "push-pull", "drive", drives),
+    initial: toLevels(options.initial),
+  };
+}
+
+/** Checks a level. */
+export function checkLevel(level: Level): boolean {
+  return Boolean(checkChoice(level, "A level", [true, false, 1, 0]));
+}
+
+/** Checks one level for each of `count` lines. */
+export function checkLevels(levels: readonly Level[], count: number): boolean[] {
+  if (Array.isArray(levels) && levels.length === count) return Array.from(levels, checkLevel);
+  throw new UsageError(`Give an array of ${count} levels, one for each line, not ${show(levels)}.`);
+}
+
+function common({ activeLow, bias, holder }: LineOptions): LineSettings {
+  if (bias !== undefined) checkChoice(bias, "bias", ["pull-up", "pull-down", "none"]);
+  if (holder !== undefined && !fitsName(holder)) {
+    throw new UsageError(`holder must be a string of 1 to 31 bytes, not ${show(holder)}.`);
+  }
+  return {
+    activeLow: checkFlag(activeLow, "activeLow"),
+    bias,
+    holder,
+    edges: "none",
+    debounceMicroseconds: 0,
+    drive: "push-pull",
+    initial: undefined,
+  };
+}
+
+function fitsName(name: string): boolean {
+  return typeof name === "string" && name !== "" && !name.includes("\0") &&
+    new TextEncoder().encode(name).length < GPIO_MAX_NAME_SIZE;
+}

@@ -1,0 +1,62 @@
+import { UsageError } from "@pendant/futures";
+import { type Bytes, checkChoice, checkInteger, copyBytes, show } from "../bus/arguments.ts";
+import { Pluggable } from "./pluggable.ts";
+
+/** A simulated bus that can be told to misbehave. */
+export abstract class FaultyBus<Fault extends string> extends Pluggable {
+  private readonly errnos: Readonly<Record<Fault, number>>;
+  private readonly faults: { errno: number; count: number }[] = [];
+  private noiseRate = 0;
+  private noiseState = 0;
+
+  /** `errnos` says how the kernel reports each fault. */
+  constructor(path: string, errnos: Readonly<Record<Fault, number>>) {
+    super(path);
+    this.errnos = errnos;
+  }
+
+  /**
+   * Makes `count` transactions fail before they reach a chip, after any already set to fail.
+   * @throws {UsageError} if the fault is unknown, or `count` is not positive.
+   */
+  failNext(fault: Fault, count = 1): void {
+    checkChoice(fault, "A fault", Object.keys(this.errnos));
+    checkInteger(count, "A count", 1, Number.MAX_SAFE_INTEGER);
+    this.faults.push({ errno: this.errnos[fault], count });
+  }
+
+  /**
+   * Flips one bit in about `rate` of the bytes that are read. The same seed flips the same bits.
+   * @throws {UsageError} if `rate` is not from 0 to 1.
+   */
+  setNoise(rate: number, seed = 1): void {
+    if (!(typeof rate === "number" && rate >= 0 && rate <= 1)) {
+      throw new UsageError(`A rate of noise must be from 0 to 1, not ${show(rate)}.`);
+    }
+    this.noiseState = checkInteger(seed, "A seed", 0, 2 ** 32 - 1);
+    this.noiseRate = rate;
+  }
+
+  /** The `-errno` that the transaction starting now must fail with, if any. */
+  protected takeFault(): number | undefined {
+    const fault = this.faults[0];
+    if (fault === undefined) return undefined;
+    if (--fault.count === 0) this.faults.shift();
+    return -fault.errno;
+  }
+
+  /** What the controller hears of a chip's answer. Where the chip says nothing, the line is high. */
+  protected hear(answer: Bytes, length: number): Uint8Array {
+    const heard = new Uint8Array(length).fill(0xff);
+    heard.set(copyBytes(answer).subarray(0, length));
+    for (let at = 0; this.noiseRate > 0 && at < length; at++) {
+      if (this.random() < this.noiseRate) heard[at] ^= 1 << Math.floor(this.random() * 8);
+    }
+    return heard;
+  }
+
+  private random(): number {
+    this.noiseState = (Math.imul(this.noiseState, 1664525) + 1013904223) >>> 0;
+    return this.noiseState / 2 ** 32;
+  }
+}

@@ -1,0 +1,81 @@
+import type { Future } from "@pendant/futures";
+import { checkInteger } from "../bus/arguments.ts";
+import { Opening } from "../bus/lifetime.ts";
+import { Chip, offsetOf } from "../gpio/chip.ts";
+import type { ChipDriver } from "../gpio/driver.ts";
+import type { GpioChip, Line } from "../gpio/types.ts";
+import { ERRNO } from "../sys/errno.ts";
+import { SimulatedLines } from "./gpio-lines.ts";
+import { Pin, type SimulatedPin } from "./pin.ts";
+import { type Connection, Pluggable } from "./pluggable.ts";
+import { Timeline } from "./timeline.ts";
+
+/**
+ * A GPIO chip in memory. Its time starts at 0 when it is first opened, and runs with the clock of
+ * the task that opened it.
+ */
+export class SimulatedGpio extends Pluggable {
+  private readonly pins: Pin[];
+  private readonly timeline = new Timeline();
+
+  /** Makes a chip with so many lines, or with lines of these names. An empty name is none. */
+  constructor(lines: number | readonly string[]) {
+    super("simulated GPIO chip");
+    const names = typeof lines === "number"
+      ? new Array<string>(checkInteger(lines, "A number of lines", 1, 0xffff)).fill("")
+      : lines;
+    const wake = (): void => this.wakeWaiters();
+    this.pins = names.map((name, offset) =>
+      new Pin(offset, name || undefined, this.timeline, wake)
+    );
+  }
+
+  /**
+   * The outside of a line.
+   * @throws {DeviceError} of kind `not-found` if there is no such line.
+   */
+  pin(line: Line): SimulatedPin {
+    return this.pins[offsetOf(line, this.pins.map(({ name }) => name), this.path)];
+  }
+
+  /** Opens it, as `openGpio` opens a real one. Cancel safety: a dropped open has no effect. */
+  open(): Future<GpioChip> {
+    return new Opening((clock) => {
+      const connection = this.connect();
+      this.timeline.follow(clock);
+      return new Chip(this.driver(connection));
+    });
+  }
+
+  override unplug(): void {
+    super.unplug();
+    this.wakeWaiters();
+    for (const { owner } of this.pins) owner?.close();
+  }
+
+  private wakeWaiters(): void {
+    for (const { owner } of this.pins) owner?.waker.wake();
+  }
+
+  private driver(connection: Connection): ChipDriver {
+    return {
+      path: this.path,
+      label: "simulated",
+      lineCount: this.pins.length,
+      lineInfo: (offset) => {
+        if (!connection.isLive) return -ERRNO.ENODEV;
+        const { name, owner } = this.pins[offset];
+        const holder = owner && (owner.settings.holder ?? "pendant");
+        return { offset, name, holder, direction: owner?.settings.initial ? "output" : "input" };
+      },
+      request: (offsets, settings) => {
+        if (!connection.isLive) return -ERRNO.ENODEV;
+        const pins = offsets.map((offset) => this.pins[offset]);
+        if (pins.some(({ owner }) => owner !== undefined)) return -ERRNO.EBUSY;
+        this.timeline.catchUp();
+        return new SimulatedLines(pins, settings, this.timeline, connection);
+      },
+      close(): void {},
+    };
+  }
+}

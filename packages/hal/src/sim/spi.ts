@@ -1,0 +1,97 @@
+import type { Future } from "@pendant/futures";
+import { type Bytes, checkInteger, checkKeys } from "../bus/arguments.ts";
+import { Opening } from "../bus/lifetime.ts";
+import type { Steps } from "../bus/shared-bus.ts";
+import { systemError } from "../errors.ts";
+import {
+  ALREADY_OPEN,
+  type Controller,
+  DEFAULT_MAX_TRANSFER,
+  Device,
+  OPERATION,
+} from "../spi/device.ts";
+import { type Segment, type Settings, toSettings, wordBytes } from "../spi/settings.ts";
+import type { SpiDevice, SpiOptions } from "../spi/types.ts";
+import { ERRNO } from "../sys/errno.ts";
+import { FaultyBus } from "./faulty-bus.ts";
+import type { Connection } from "./pluggable.ts";
+import { TimedWire } from "./timed-wire.ts";
+
+/** How one segment is clocked. */
+export interface SpiExchange extends Required<SpiOptions> {
+  /** Which way the caller's data goes. */
+  readonly kind: "write" | "read" | "transfer";
+  /** The pause after it, in milliseconds. */
+  readonly delay: number;
+}
+
+/** A model of an SPI chip. What it throws, the transaction throws. */
+export interface SpiChip {
+  /** Takes one segment's bytes, which are zeros for a read, and gives those it sends meanwhile. */
+  exchange(bytes: Uint8Array, how: SpiExchange): Bytes;
+  /** Told that it is no longer selected. */
+  stop?(): void;
+}
+
+/** What can go wrong with a simulated SPI transaction. */
+export type SpiFault = "timeout" | "io";
+
+/** One chip select of an SPI bus, in memory. */
+export class SimulatedSpi extends FaultyBus<SpiFault> {
+  private readonly chip: SpiChip;
+  private readonly maxTransfer: number;
+  private readonly opened = new WeakSet<Connection>();
+
+  /** Wires up `chip`. `maxTransfer` is 4,096 by default, as the kernel's is. */
+  constructor(chip: SpiChip, options: { readonly maxTransfer?: number } = {}) {
+    super("simulated SPI device", { timeout: ERRNO.ETIMEDOUT, io: ERRNO.EIO });
+    const { maxTransfer = DEFAULT_MAX_TRANSFER } = checkKeys(options, "Options", ["maxTransfer"]);
+    this.chip = chip;
+    this.maxTransfer = checkInteger(maxTransfer, "maxTransfer", 1, 2 ** 31 - 1);
+  }
+
+  /** Opens it, as `openSpi` opens a real one. Cancel safety: a dropped open has no effect. */
+  open(options?: SpiOptions): Future<SpiDevice> {
+    const settings = toSettings(options);
+    return new Opening(() => {
+      const connection = this.connect();
+      if (this.opened.has(connection)) {
+        throw systemError(-ERRNO.EAGAIN, "open", this.path, ALREADY_OPEN);
+      }
+      this.opened.add(connection);
+      const wire = new TimedWire(this.path, () => this.opened.delete(connection));
+      const controller: Controller = Object.assign(wire, {
+        maxTransfer: this.maxTransfer,
+        transact: (segments: readonly Segment[]) =>
+          this.transact(wire, connection.isLive, settings, segments),
+      });
+      return new Device(controller, settings);
+    });
+  }
+
+  private *transact(
+    wire: TimedWire,
+    isLive: boolean,
+    { mode, lsbFirst, chipSelect = "active-low" }: Settings,
+    segments: readonly Segment[],
+  ): Steps<Uint8Array[] | number> {
+    wire.checkOpen(OPERATION);
+    const fault = isLive ? this.takeFault() : -ERRNO.ESHUTDOWN;
+    if (fault !== undefined) return fault;
+    const reads: Uint8Array[] = [];
+    let ms = 0;
+    for (const segment of segments) {
+      const { send, receives, length, speed, bitsPerWord } = segment;
+      const kind = send === undefined ? "read" : receives ? "transfer" : "write";
+      const delay = segment.delayMicroseconds / 1000;
+      const how = { kind, mode, lsbFirst, chipSelect, speed, bitsPerWord, delay } as const;
+      const answer = this.chip.exchange(send ?? new Uint8Array(length), how);
+      if (receives) reads.push(this.hear(answer, length));
+      if (segment.deselect) this.chip.stop?.();
+      ms += length / wordBytes(bitsPerWord) * bitsPerWord * 1000 / speed + delay;
+    }
+    this.chip.stop?.();
+    yield* wire.occupy(ms);
+    return reads;
+  }
+}

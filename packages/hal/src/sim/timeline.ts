@@ -1,0 +1,55 @@
+import { type Clock, SimulatedClock, Timer } from "@pendant/futures";
+import { Relay } from "../bus/relay.ts";
+
+/**
+ * What is going to happen to a simulated device. Nothing runs it: whoever looks at the device
+ * catches it up first, so a script needs no task, and each event sees its own exact time.
+ */
+export class Timeline {
+  private readonly own = new SimulatedClock();
+  private outer: Clock | undefined = undefined;
+  /** How far the outer clock is ahead. */
+  private offset = 0;
+  private isCatchingUp = false;
+
+  /** The device's time, which starts at 0. */
+  now(): number {
+    return this.own.now();
+  }
+
+  /** Runs with `clock` from now on. Until the first call, time stands still. */
+  follow(clock: Clock): void {
+    if (clock === this.outer) return;
+    this.outer = clock;
+    this.offset = clock.now() - this.own.now();
+  }
+
+  /** Calls `action` in `ms`, which may mean at once. */
+  after(ms: number, action: () => void): Timer {
+    const timer = Timer.after(this.own, ms);
+    if (timer.expired(new Relay(action))) action();
+    return timer;
+  }
+
+  /** Runs every action that is due. */
+  catchUp(): void {
+    if (this.outer === undefined || this.isCatchingUp) return;
+    const now = this.outer.now();
+    this.isCatchingUp = true;
+    try {
+      while (this.due() <= now) this.own.advanceToNext();
+      this.own.advanceTo(Math.max(now - this.offset, this.own.now()));
+    } finally {
+      this.isCatchingUp = false;
+    }
+  }
+
+  /** A timer on the outer clock, for the next action. */
+  alarm(): Timer {
+    return Timer.at(this.outer!, this.due());
+  }
+
+  private due(): number {
+    return (this.own.nextDeadline ?? Infinity) + this.offset;
+  }
+}
