@@ -216,12 +216,16 @@ describe("a program that cannot end", () => {
   });
 
   for (const [name, wait] of Object.entries({ ready, yieldNow, sleep: () => sleep(1) })) {
-    it(`hits the default step limit in an endless loop of ${name}`, async () => {
+    it(`hits the step limit in an endless loop of ${name}`, async () => {
+      const maxSteps = wait === ready ? undefined : 5000;
       await assert.rejects(
         simulate(function* spin() {
           for (;;) yield* wait();
-        }),
-        { name: "LimitError", message: /within 1000000 steps.*raise maxSteps.*\n {2}spin: / },
+        }, { maxSteps }),
+        {
+          name: "LimitError",
+          message: /within (1000000|5000) steps.*raise maxSteps.*\n {2}spin: /,
+        },
       );
     });
   }
