@@ -7,7 +7,8 @@ import { timeoutOf, type TimeoutOptions } from "./options.ts";
 import type { ReaderOptions } from "./read/options.ts";
 import { Reader } from "./reader.ts";
 import type { CloseResult, FlushResult, WriteResult } from "./results.ts";
-import type { Output, WriterOptions, WriterState } from "./write/output.ts";
+import type { WriterOptions } from "./write/options.ts";
+import type { Output, WriterState } from "./write/output.ts";
 import { Writer } from "./writer.ts";
 
 /** The options of both directions. `timeout` is for both, and `maxLength` for reads. */
@@ -55,7 +56,7 @@ export class Duplex extends Reader implements Writer {
   ): Duplex {
     const { readable, writable } = stream as { readable: Readable; writable: Writable };
     return typeof readable === "object"
-      ? new Duplex(toSource(readable), toSink(writable), options)
+      ? new Duplex(toSource(readable, stream as object), toSink(writable), options)
       : new Duplex(toSource(stream as Readable), toSink(stream as Writable), options);
   }
 

@@ -36,5 +36,6 @@ export type {
   WriteResult,
 } from "./results.ts";
 export { TextBuilder } from "./text-builder.ts";
-export type { WriterOptions, WriterState } from "./write/output.ts";
+export type { WriterOptions } from "./write/options.ts";
+export type { WriterState } from "./write/output.ts";
 export { Writer } from "./writer.ts";

@@ -1,4 +1,4 @@
-import type { WriterOptions } from "./write/output.ts";
+import type { WriterOptions } from "./write/options.ts";
 import { Writer } from "./writer.ts";
 
 /** A writer that collects text in memory. Its writes never wait. */

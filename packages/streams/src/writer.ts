@@ -6,7 +6,8 @@ import { toSink, type Writable } from "./endpoints/adapt.ts";
 import { toWritableStream } from "./endpoints/to-web.ts";
 import { timeoutOf, type TimeoutOptions } from "./options.ts";
 import type { CloseResult, FlushResult, WriteResult } from "./results.ts";
-import { Output, type WriterOptions, type WriterState } from "./write/output.ts";
+import type { WriterOptions } from "./write/options.ts";
+import { Output, type WriterState } from "./write/output.ts";
 import { Flush } from "./write/requests.ts";
 import { checkLine, tryWrite, write } from "./write/write.ts";
 

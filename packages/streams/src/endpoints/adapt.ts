@@ -2,9 +2,11 @@ import { UsageError } from "@pendant/futures";
 import type { Sink, Source } from "../endpoint.ts";
 import { describe } from "../options.ts";
 import { type Chunk, isChunk } from "./chunks.ts";
+import { denoStdioSink } from "./deno-stdio.ts";
 import { AsyncIteratorSource, IteratorSource } from "./iterators.ts";
 import { NodeSink, type NodeWritable } from "./node-sink.ts";
 import { type NodeReadable, NodeSource } from "./node-source.ts";
+import type { Holdable } from "./node-stream.ts";
 import { type WebReadable, WebSink, WebSource, type WebWritable } from "./web.ts";
 
 /** Whatever `Reader.from` can read. */
@@ -19,10 +21,10 @@ export type Readable =
 /** Whatever `Writer.to` can write to. */
 export type Writable = WebWritable | NodeWritable | Sink;
 
-export function toSource(from: Readable): Source {
+export function toSource(from: Readable, owner?: Holdable): Source {
   if (isChunk(from)) return new IteratorSource([from].values());
   if (has<Source>(from, "pollRead")) return from;
-  if (has<WebReadable>(from, "getReader")) return new WebSource(from);
+  if (has<WebReadable>(from, "getReader")) return new WebSource(from, owner);
   if (has<NodeReadable>(from, "read", "on", "pause")) return new NodeSource(from);
   if (has<AsyncIterable<Chunk>>(from, Symbol.asyncIterator)) {
     return new AsyncIteratorSource(from[Symbol.asyncIterator]());
@@ -38,6 +40,8 @@ export function toSource(from: Readable): Source {
 
 export function toSink(to: Writable): Sink {
   if (has<Sink>(to, "pollWrite")) return to;
+  const stdio = denoStdioSink(to);
+  if (stdio !== undefined) return stdio;
   if (has<WebWritable>(to, "getWriter")) return new WebSink(to);
   if (has<NodeWritable>(to, "write", "on", "end")) return new NodeSink(to);
   throw new UsageError(`A writer needs a web or Node stream, or a Sink, but got ${describe(to)}.`);

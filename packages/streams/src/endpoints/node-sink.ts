@@ -7,6 +7,7 @@ import { Claim, type NodeStream } from "./node-stream.ts";
 /** The part of a Node `Writable` that a writer uses. */
 export interface NodeWritable extends NodeStream {
   readonly writableFinished?: boolean;
+  allowHalfOpen?: boolean;
   write(chunk: Uint8Array, callback: (error?: Error | null) => void): unknown;
   end(): unknown;
 }
@@ -29,9 +30,11 @@ export class NodeSink implements Sink {
     this.stream = stream;
     this.claim = Claim.on(stream);
     this.claim.hasWriter = true;
-    const { fd } = stream as { fd?: number };
-    this.isBorrowed = fd === 1 || fd === 2;
-    stream.on("error", (error: unknown) => this.fail(error));
+    this.isBorrowed = stream.fd === 1 || stream.fd === 2;
+    // Otherwise a socket ends its output as soon as the peer does, with replies still to be written.
+    if (stream.allowHalfOpen === false) stream.allowHalfOpen = true;
+    stream.on("error", this.fail);
+    if (this.isBorrowed) return;
     stream.on("close", () => this.fail(stream.errored ?? destroyed()));
     stream.on("finish", () => this.onEnd?.());
   }
@@ -71,16 +74,18 @@ export class NodeSink implements Sink {
     else this.call.resolve();
   };
 
-  private fail(error: unknown): void {
+  private readonly fail = (error: unknown): void => {
     this.failure ??= { error };
     if (this.call.isStarted) this.call.reject(this.failure.error);
     this.onEnd?.();
-  }
+  };
 
   private release(destroy: boolean): void {
     this.claim.hasWriter = false;
     this.claim.setWriting(false);
     if (destroy && !this.isBorrowed) this.stream.destroy?.();
+    const mayYetFail = this.call.isStarted || this.failure !== undefined;
+    if (this.isBorrowed && !mayYetFail) this.stream.off("error", this.fail);
   }
 }
 

@@ -14,10 +14,7 @@ export interface NodeReadable extends NodeStream {
   resume(): unknown;
 }
 
-/**
- * Takes chunks as they flow, and pauses the stream once it is far enough ahead. They are kept here
- * because a Node stream that fails no longer hands out what it had buffered.
- */
+/** Takes chunks as they flow, and pauses the stream once it is far enough ahead. */
 export class NodeSource extends ChunkSource {
   private readonly stream: NodeReadable;
   private readonly claim: Claim;
@@ -51,6 +48,7 @@ export class NodeSource extends ChunkSource {
   }
 
   protected pollChunk(cx: Context): Poll<unknown> {
+    if (this.taken === this.chunks.length) this.takeBuffered(CHUNK_SIZE);
     if (this.taken < this.chunks.length) return this.next();
     if (this.ending === END) return END;
     if (this.ending !== undefined) throw this.ending.error;
@@ -63,22 +61,20 @@ export class NodeSource extends ChunkSource {
 
   cancelRead(): void {
     this.waker.clear();
-    this.claim.setReading(false);
+    this.letGo();
   }
 
   override discardInput(): void {
     super.discardInput();
-    // Each `read` passes through `receive`.
-    for (let left = this.stream.readableLength ?? 0; left > 0;) {
-      left -= (this.stream.read() as { length?: number } | null)?.length || left;
-    }
+    this.forget();
+    this.takeBuffered(Infinity);
     this.forget();
   }
 
   closeRead(): void {
     this.isClosed = true;
     this.forget();
-    this.claim.setReading(false);
+    this.letGo();
     this.claim.isAbandoned = true;
     if (this.claim.hasWriter) this.stream.resume();
     else this.stream.destroy?.();
@@ -87,18 +83,38 @@ export class NodeSource extends ChunkSource {
   private receive(chunk: { length?: number }): void {
     if (this.isClosed) return;
     this.chunks.push(chunk);
-    if ((this.bytesAhead += chunk?.length || 1) >= CHUNK_SIZE) {
-      this.isFlowing = false;
-      this.stream.pause();
-    }
+    if ((this.bytesAhead += chunk?.length || 1) >= CHUNK_SIZE) this.pause();
     this.waker.wake();
   }
 
   private next(): unknown {
     const chunk = this.chunks[this.taken++];
     if (this.taken === this.chunks.length) this.forget();
-    this.claim.setReading(false);
+    this.letGo();
     return chunk;
+  }
+
+  /** Moves over what the stream has buffered, which it does not announce once it has failed. */
+  private takeBuffered(most: number): void {
+    const { stream, chunks } = this;
+    for (let left = stream.readableLength ?? 0; left > 0 && this.bytesAhead < most;) {
+      const count = chunks.length;
+      const chunk = stream.read() as { length?: number } | null;
+      if (chunk === null) return;
+      if (chunks.length === count) this.receive(chunk);
+      left -= chunk.length || 1;
+    }
+  }
+
+  /** Lets the process exit. Deno's standard input has no `unref`, and lets go only when paused. */
+  private letGo(): void {
+    this.claim.setReading(false);
+    if (this.stream.fd === 0 && !("unref" in this.stream)) this.pause();
+  }
+
+  private pause(): void {
+    this.isFlowing = false;
+    this.stream.pause();
   }
 
   private forget(): void {

@@ -1,12 +1,15 @@
 /** What Node's readable and writable streams have in common. */
 export interface NodeStream {
+  readonly fd?: unknown;
   readonly destroyed?: boolean;
   readonly errored?: unknown;
   on(event: string, listener: (...args: never[]) => void): unknown;
+  off(event: string, listener: (...args: never[]) => void): unknown;
   destroy?(): unknown;
 }
 
-interface Holdable {
+/** Something that keeps the process alive unless it is told not to. */
+export interface Holdable {
   ref?(): unknown;
   unref?(): unknown;
 }

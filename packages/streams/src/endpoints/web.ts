@@ -1,8 +1,9 @@
 import { type Context, PENDING, type Poll, UsageError } from "@pendant/futures";
-import type { Sink } from "../endpoint.ts";
 import { StreamError } from "../errors.ts";
 import { BackgroundCall } from "./background-call.ts";
+import { BackgroundSink } from "./background-sink.ts";
 import { ChunkSource, END } from "./chunks.ts";
+import type { Holdable } from "./node-stream.ts";
 
 /** The part of a web `ReadableStream` that a reader uses. */
 export interface WebReadable {
@@ -25,24 +26,44 @@ export interface WebWritable {
   };
 }
 
+/** Stands for a read that was withdrawn before it got anything. */
+const NOTHING = { done: false, value: "" };
+
 export class WebSource extends ChunkSource {
-  private readonly reader: ReturnType<WebReadable["getReader"]>;
+  private readonly stream: WebReadable;
+  /** The connection that the stream belongs to, if that is known. */
+  private readonly owner: Holdable | undefined;
+  private reader: ReturnType<WebReadable["getReader"]>;
   private readonly call = new BackgroundCall<{ done: boolean; value?: unknown }>();
 
-  constructor(stream: WebReadable) {
+  constructor(stream: WebReadable, owner: Holdable | undefined) {
     super();
+    this.stream = stream;
+    this.owner = owner;
     this.reader = unlocked(stream).getReader();
   }
 
   protected pollChunk(cx: Context): Poll<unknown> {
-    if (!this.call.isStarted) this.call.start(this.reader.read());
-    const step = this.call.poll(cx, "input from a web stream");
+    const { call, reader } = this;
+    if (!call.isStarted) {
+      this.owner?.ref?.();
+      call.start();
+      reader.read().then(call.resolve, (error) => {
+        if (reader === this.reader) call.reject(error);
+        else call.resolve(NOTHING);
+      });
+    }
+    const step = call.poll(cx, "input from a web stream");
     if (step === PENDING) return PENDING;
     return step.done ? END : step.value;
   }
 
+  /** Releasing the lock withdraws the stream's read. A chunk that comes later stays queued in it. */
   cancelRead(): void {
     this.call.withdraw();
+    this.reader.releaseLock();
+    this.reader = this.stream.getReader();
+    this.owner?.unref?.();
   }
 
   closeRead(): Promise<void> {
@@ -51,21 +72,19 @@ export class WebSource extends ChunkSource {
   }
 }
 
-export class WebSink implements Sink {
+export class WebSink extends BackgroundSink {
   private readonly writer: ReturnType<WebWritable["getWriter"]>;
-  private readonly call = new BackgroundCall<void>();
-  private length = 0;
 
   constructor(stream: WebWritable) {
+    super("a web stream to take a write");
     this.writer = unlocked(stream).getWriter();
   }
 
-  pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
-    if (!this.call.isStarted) {
-      this.length = bytes.length;
-      this.call.start(this.writer.write(bytes.slice()));
-    }
-    return this.call.poll(cx, "a web stream to take a write") === PENDING ? PENDING : this.length;
+  protected async send(bytes: Uint8Array<ArrayBuffer>): Promise<number> {
+    // The stream may transfer the buffer.
+    const { length } = bytes;
+    await this.writer.write(bytes);
+    return length;
   }
 
   async closeWrite(): Promise<void> {

@@ -3,22 +3,9 @@ import { ByteQueue } from "../byte-queue.ts";
 import { type Half, settle } from "../closing.ts";
 import type { Sink } from "../endpoint.ts";
 import { StreamError } from "../errors.ts";
-import { checkLength, CHUNK_SIZE, MIB, timeoutOf, type TimeoutOptions } from "../options.ts";
 import { type Debt, debtOf, owed, settled } from "./losses.ts";
+import { type WriterOptions, writerSettings } from "./options.ts";
 import { type Load, Pump } from "./pump.ts";
-
-/** The limits of a writer. Its `timeout` is the default for each of its calls. */
-export interface WriterOptions extends TimeoutOptions {
-  /**
-   * How many accepted bytes may await the sink before writes wait for room. A larger write is
-   * accepted once there are none. 64 KiB by default.
-   */
-  readonly capacity?: number;
-  /** The most bytes in one write, and in all the writes that wait for room. 16 MiB by default. */
-  readonly maxLength?: number;
-  /** What `writeLine` adds. `"\n"` by default. */
-  readonly newline?: string;
-}
 
 /** The stages of a writer's life. */
 export type WriterState = "open" | "closing" | "closed" | "failed";
@@ -62,10 +49,11 @@ export class Output implements Half, Load {
   private debt: Debt | undefined = undefined;
 
   constructor(sink: Sink, options: WriterOptions | undefined) {
-    this.timeout = timeoutOf(options, Infinity);
-    this.capacity = checkLength(options?.capacity ?? CHUNK_SIZE, "capacity");
-    this.maxLength = checkLength(options?.maxLength ?? 16 * MIB, "maxLength", 1);
-    this.newline = options?.newline ?? "\n";
+    const { timeout, capacity, maxLength, newline } = writerSettings(options);
+    this.timeout = timeout;
+    this.capacity = capacity;
+    this.maxLength = maxLength;
+    this.newline = newline;
     this.sink = sink;
     this.pump = new Pump(sink, this);
   }

@@ -1,0 +1,21 @@
+import type { Context, Poll } from "@pendant/futures";
+import type { Sink } from "../endpoint.ts";
+import { BackgroundCall } from "./background-call.ts";
+
+/** A sink with one write in flight. Meanwhile the writer gathers small writes into the next. */
+export abstract class BackgroundSink implements Sink {
+  protected readonly call: BackgroundCall<number> = new BackgroundCall();
+  private readonly reason: string;
+
+  constructor(reason: string) {
+    this.reason = reason;
+  }
+
+  /** Writes some of `bytes`, which are its own, and says how many. */
+  protected abstract send(bytes: Uint8Array<ArrayBuffer>): PromiseLike<number>;
+
+  pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
+    if (!this.call.isStarted) this.call.start(this.send(bytes.slice()));
+    return this.call.poll(cx, this.reason);
+  }
+}

@@ -1,0 +1,77 @@
+import fs from "node:fs";
+import { type Context, type Future, PENDING, type Poll, UsageError } from "@pendant/futures";
+import type { Source } from "../endpoint.ts";
+import { BackgroundCall } from "../endpoints/background-call.ts";
+import { CHUNK_SIZE } from "../options.ts";
+import type { ReaderOptions } from "../read/options.ts";
+import { Reader } from "../reader.ts";
+import { Descriptor, Opening } from "./descriptor.ts";
+
+/** How to read a file. Unlike other readers, it is `fatal` by default. */
+export interface FileReaderOptions extends ReaderOptions {
+  /** The offset of the first byte to read. 0 by default. */
+  readonly start?: number;
+}
+
+class FileSource implements Source {
+  private readonly file: Descriptor;
+  private readonly call = new BackgroundCall<number>();
+  /** One buffer is filled while the other is lent out. */
+  private filling = new Uint8Array(CHUNK_SIZE);
+  private lent = new Uint8Array(CHUNK_SIZE);
+  /** `null` reads on from wherever the descriptor is, which is all that a pipe allows. */
+  private position: number | null;
+
+  constructor(file: Descriptor, start: number) {
+    this.file = file;
+    this.position = start > 0 ? start : null;
+  }
+
+  pollRead(cx: Context): Poll<Uint8Array | null> {
+    if (!this.call.isStarted) this.fill();
+    const count = this.call.poll(cx, "a file to be read");
+    if (count === PENDING) return PENDING;
+    if (count === 0) return null;
+    [this.lent, this.filling] = [this.filling, this.lent];
+    if (this.position !== null) this.position += count;
+    if (this.file.isRegular) this.fill();
+    return this.lent.subarray(0, count);
+  }
+
+  cancelRead(): void {
+    this.call.withdraw();
+  }
+
+  closeRead(): Promise<void> | void {
+    return this.file.isRegular ? this.file.close() : this.file.discard();
+  }
+
+  private fill(): void {
+    const { file, filling, position } = this;
+    const read = file.call<number>((fd, done) =>
+      fs.read(fd, filling, 0, CHUNK_SIZE, position, done)
+    );
+    // A file that is read to its end needs no `close` to give its descriptor back.
+    read.then((count) => count === 0 && file.discard(), () => file.discard());
+    this.call.start(read);
+  }
+}
+
+/**
+ * Opens a file for reading. Text that is not in the reader's `encoding` throws `EncodingError`,
+ * unless `fatal` is false.
+ *
+ * Cancel safety: if the future is dropped, a file that still opens is closed again.
+ * @throws the system's error, with its `code`, if the file cannot be opened.
+ * @throws {UsageError} if an option is out of range.
+ */
+export function openReader(path: string | URL, options?: FileReaderOptions): Future<Reader> {
+  const { start = 0, fatal = true } = options ?? {};
+  if (!Number.isSafeInteger(start) || start < 0) {
+    throw new UsageError(`start must be a whole number of bytes, 0 or more, not ${start}.`);
+  }
+  return new Opening(
+    () => Descriptor.open(path, "r"),
+    (file) => new Reader(new FileSource(file, start), { ...options, fatal }),
+  );
+}

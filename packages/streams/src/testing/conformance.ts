@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { CHECKS, PATIENT } from "./checks.ts";
+import type { Subject } from "./subject.ts";
+
+/** One named check. It rejects if the endpoint fails it. */
+export interface Check {
+  readonly name: string;
+  run(): Promise<void>;
+}
+
+/**
+ * The checks that an endpoint should pass, on real time, to register with any test runner.
+ *
+ * ```ts ignore
+ * for (const { name, run } of conformance({ open: () => pipe() })) it(name, run);
+ * ```
+ */
+export function conformance(subject: Subject): Check[] {
+  const { ends = true, live = true, backpressure = live, breakable = false } = subject;
+  const abilities = { ends, live, backpressure, breakable };
+  return CHECKS.filter(([, needs]) => needs.every((need) => abilities[need])).map((
+    [name, , check],
+  ) => ({
+    name,
+    async run() {
+      const connection = await subject.open();
+      const { reader, writer } = connection;
+      const deliver = async (): Promise<void> => {
+        if (!live) assert.equal((await writer.close(PATIENT)).status, "closed");
+      };
+      try {
+        await check({ reader, writer, deliver, sever: () => connection.sever!() });
+      } finally {
+        writer.abort();
+        reader.abort();
+        await connection.close?.();
+      }
+    },
+  }));
+}

@@ -1,0 +1,62 @@
+import { type Context, PENDING, type Poll, Waker } from "@pendant/futures";
+import type { Source } from "../endpoint.ts";
+import { type Interruption, Script } from "./script.ts";
+
+type Delivery = string | Uint8Array | readonly number[] | { readonly timeout: true };
+
+/**
+ * One step of a `ScriptedSource`: a chunk, as text or bytes, or an interruption. `timeout` gives
+ * nothing until the read that reaches it has timed out or been cancelled.
+ */
+export type SourceStep = Delivery | Interruption;
+
+const encoder = new TextEncoder();
+
+/** A source that follows a script and then ends. Its delays run on the reading task's clock. */
+export class ScriptedSource implements Source {
+  /** How many times it has been polled. */
+  polls = 0;
+  /** Whether its reader has closed it. */
+  isClosed = false;
+  private readonly script: Script<Delivery>;
+  private readonly timingOut = new Waker();
+  private isTimingOut = false;
+
+  /** Makes a source that takes these steps, each when a read reaches it. */
+  constructor(steps: Iterable<SourceStep>) {
+    this.script = new Script(steps);
+  }
+
+  /** Ends the current `hold`, or else the next. */
+  resume(): void {
+    this.script.resume();
+  }
+
+  /** See {@link Source.pollRead}. */
+  pollRead(cx: Context): Poll<Uint8Array | null> {
+    this.polls++;
+    const step = this.script.poll(cx);
+    if (step === PENDING) return PENDING;
+    if (step === undefined) return null;
+    if (typeof step === "object" && "timeout" in step) {
+      this.isTimingOut = true;
+      this.timingOut.store(cx, "a scripted timeout");
+      return PENDING;
+    }
+    this.script.advance();
+    return typeof step === "string" ? encoder.encode(step) : Uint8Array.from(step);
+  }
+
+  /** See {@link Source.cancelRead}. */
+  cancelRead(): void {
+    this.script.withdraw();
+    this.timingOut.clear();
+    if (this.isTimingOut) this.script.advance();
+    this.isTimingOut = false;
+  }
+
+  /** See {@link Source.closeRead}. */
+  closeRead(): void {
+    this.isClosed = true;
+  }
+}

@@ -1,0 +1,63 @@
+import { Duplex, type DuplexOptions } from "../duplex.ts";
+import type { ReaderOptions } from "../read/options.ts";
+import { Reader } from "../reader.ts";
+import type { WriterOptions } from "../write/options.ts";
+import { Writer } from "../writer.ts";
+import { WorkerEndpoint } from "./endpoint.ts";
+import { Service } from "./service.ts";
+
+/** How a worker gets its endpoint from a module. */
+export interface WorkerOptions {
+  /** The exported function that gives the endpoint. `"default"` by default. */
+  readonly name?: string;
+  /** Its arguments, which are cloned. */
+  readonly args?: readonly unknown[];
+}
+
+/**
+ * Reads from the `BlockingSource` that a function of `module` gives. The worker starts with the
+ * first read, which throws if the source cannot be made.
+ *
+ * Cancel safety: a read that times out or is cancelled leaves the blocking call running, and what
+ * that gives goes to the next read.
+ * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+ */
+export function workerReader(
+  module: URL | string,
+  options?: WorkerOptions & ReaderOptions,
+): Reader {
+  return new Reader(endpoint(module, options, ["read"]), options);
+}
+
+/**
+ * Writes to the `BlockingSink` that a function of `module` gives.
+ * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+ */
+export function workerWriter(
+  module: URL | string,
+  options?: WorkerOptions & WriterOptions,
+): Writer {
+  return new Writer(endpoint(module, options, ["write"]), options);
+}
+
+/**
+ * Reads from and writes to one object that is both. A write waits for a `read()` that is running,
+ * so give that a short bound.
+ * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+ */
+export function workerDuplex(
+  module: URL | string,
+  options?: WorkerOptions & DuplexOptions,
+): Duplex {
+  const both = endpoint(module, options, ["read", "write"]);
+  return new Duplex(both, both, options);
+}
+
+function endpoint(
+  module: URL | string,
+  { name = "default", args = [] }: WorkerOptions = {},
+  methods: readonly ("read" | "write")[],
+): WorkerEndpoint {
+  const service = new Service(String(module), name, args, methods);
+  return new WorkerEndpoint(service, methods.includes("read"));
+}
