@@ -46,8 +46,8 @@ class SingleSender<T> implements OneshotSender<T> {
 
   send(value: T): boolean {
     if (this.wasUsed) throw new UsageError("A oneshot sends once. For more values, use channel().");
-    this.wasUsed = true;
     const wasSent = this.sender.trySend(value);
+    this.wasUsed = true;
     this.sender.close();
     return wasSent;
   }

@@ -1,5 +1,6 @@
 import { UsageError } from "@pendant/futures";
 import type { SendingEnd } from "./sender.ts";
+import { checkItem } from "./signals.ts";
 
 /** One slot of a channel, kept free for an item that is yet to be made. */
 export interface Reservation<T> extends Disposable {
@@ -23,6 +24,7 @@ export class Slot<T> implements Reservation<T> {
   }
 
   commit(item: T): boolean {
+    checkItem(item);
     const sender = this.sender;
     if (sender === undefined) {
       throw new UsageError(

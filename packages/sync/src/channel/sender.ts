@@ -1,11 +1,13 @@
 import { type Context, PENDING, type Poll } from "@pendant/futures";
 import { type ChannelFuture, End, EndFuture } from "./end.ts";
 import { type Reservation, Slot } from "./reservation.ts";
+import { checkItem } from "./signals.ts";
 import type { ChannelState } from "./state.ts";
 
 /**
  * The sending end of a channel. Any number of tasks may share one. If a receiver closed with an
- * error, each operation throws it instead of reporting that the channel is closed.
+ * error, each operation throws it instead of reporting that the channel is closed. Sending
+ * `CLOSED`, `EMPTY` or `PENDING` throws `UsageError`.
  */
 export interface Sender<T> extends Disposable {
   /** The most items the channel holds. */
@@ -59,10 +61,11 @@ export class SendingEnd<T> extends End<T> implements Sender<T> {
   }
 
   send(item: T): ChannelFuture<boolean> {
-    return new Send(this, item);
+    return new Send(this, checkItem(item));
   }
 
   trySend(item: T): boolean {
+    checkItem(item);
     if (this.isClosed) return this.refuse();
     if (!this.gate.tryTake(1)) return false;
     this.state.put(item);

@@ -1,7 +1,7 @@
 import { type Context, Future, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
 import type { ChannelFuture } from "./end.ts";
 import { iterate } from "./iterate.ts";
-import { CLOSED, EMPTY } from "./signals.ts";
+import { checkItem, CLOSED, EMPTY } from "./signals.ts";
 
 /** Holds the latest value of something. Watchers skip the values that they were too slow for. */
 export interface Watch<T> extends Disposable {
@@ -48,7 +48,7 @@ class Latest<T> implements Watch<T> {
 
   set(value: T): boolean {
     if (this.isClosed) return false;
-    this.value = value;
+    this.value = checkItem(value);
     this.version++;
     this.waiters.resolveAll();
     return true;
@@ -136,5 +136,5 @@ class Change<T> extends Future<T | typeof CLOSED> {
 
 /** Makes a watch that holds `initial`. */
 export function watch<T>(initial: T): Watch<T> {
-  return new Latest(initial);
+  return new Latest(checkItem(initial));
 }

@@ -1,11 +1,11 @@
-import { type PENDING, UsageError } from "@pendant/futures";
+import { UsageError } from "@pendant/futures";
 import { type Access, Acquire } from "./acquire.ts";
 import { checkCallback, isAsyncFunction, isTask, isThenable, releaseAfter } from "./callback.ts";
 
 /** Work under a lock that a task runs with `yield*`. It is a `Task` of `@pendant/task`. */
 export interface LockedTask<T> {
   /** What `yield*` calls. */
-  [Symbol.iterator](): Iterator<typeof PENDING, T, unknown>;
+  [Symbol.iterator](): Iterator<symbol, T, unknown>;
 }
 
 /** Work under a lock that `await` runs. Unlike a promise, it starts only then. */
@@ -13,11 +13,16 @@ export type LockedPromise<T> = Pick<Promise<T>, "then" | "catch" | "finally">;
 
 /** Makes `await` a compile error. */
 interface NotAwaitable {
-  then?(this: never, onValue: (value: unknown) => never, onError: () => never): unknown;
+  then?(
+    this: never,
+    onValue: (value: unknown) => never,
+    onError: (error: unknown) => never,
+  ): unknown;
 }
 
 type Either<T> = LockedTask<T> & LockedPromise<T>;
-type Steps<T> = { [Symbol.iterator](): Iterator<symbol, T, never> };
+/** Anything that a task can wait for with `yield*`. */
+export type Steps<T> = { [Symbol.iterator](): Iterator<symbol, T, never> };
 
 /**
  * What `withLock` gives for a callback that returns `R`. A plain value or a future allows both
@@ -40,7 +45,7 @@ class Section<G extends Disposable> {
     this.callback = checkCallback(callback);
   }
 
-  *[Symbol.iterator](): Generator<typeof PENDING, unknown, unknown> {
+  *[Symbol.iterator](): Generator<symbol, unknown, unknown> {
     const callback = this.callback;
     if (isAsyncFunction(callback)) throw promiseInTask();
     const guard = yield* this.acquire();

@@ -42,11 +42,15 @@ export class ThreadChannel implements AsyncIterable<Uint8Array<ArrayBuffer>>, Di
    * @throws {UsageError} unless given a whole number from 1 to 2²⁹, or a channel's buffer.
    */
   constructor(source: number | SharedArrayBuffer) {
-    const capacity = typeof source === "number"
-      ? checkCount(source, "A thread channel's capacity", MAX_CAPACITY)
-      : undefined;
-    this.region = new Region("ThreadChannel", capacity ? ByteRing.byteLength(capacity) : source);
-    const ring = this.ring = new ByteRing(this.region, capacity);
+    if (typeof source === "number") {
+      checkCount(source, "A thread channel's capacity", MAX_CAPACITY);
+      this.region = Region.create("ThreadChannel", ByteRing.byteLength(source));
+      this.ring = new ByteRing(this.region, source);
+    } else {
+      this.region = Region.join("ThreadChannel", source);
+      this.ring = new ByteRing(this.region);
+    }
+    const ring = this.ring;
     this.sending = {
       signal: ring.room,
       reason: "room in a thread channel",

@@ -14,6 +14,7 @@ import {
   releaseAfter,
 } from "../locks/callback.ts";
 import { type Guard, guard } from "../locks/guard.ts";
+import type { Steps } from "../locks/locked.ts";
 import { block, type Blocked, type BlockingOptions, checkOutsideTask } from "./block.ts";
 import { Region } from "./region.ts";
 import { Signal } from "./signal.ts";
@@ -84,7 +85,8 @@ class Lock implements Operation<Guard> {
 /** Refuses, at compile time, a callback whose work would go on after it returned. */
 type Synchronous<R> = [R] extends [never] ? unknown
   : 0 extends 1 & R ? unknown
-  : [R] extends [PromiseLike<unknown> | Generator] ? "the callback must be synchronous"
+  : [R] extends [readonly unknown[]] ? unknown
+  : [R] extends [PromiseLike<unknown> | Steps<unknown>] ? "the callback must be synchronous"
   : unknown;
 
 /**
@@ -100,7 +102,7 @@ export class ThreadMutex {
    * @throws {UsageError} if that is not a mutex's.
    */
   constructor(...shared: [] | [buffer: SharedArrayBuffer]) {
-    this.region = new Region("ThreadMutex", shared.length === 0 ? BYTES : shared[0]);
+    this.region = Region.createOrJoin("ThreadMutex", BYTES, shared);
     this.state = new Lock(this.region);
   }
 

@@ -21,7 +21,7 @@ export class ThreadNotification {
    * @throws {UsageError} if that is not a notification's.
    */
   constructor(...shared: [] | [buffer: SharedArrayBuffer]) {
-    this.region = new Region("ThreadNotification", shared.length === 0 ? BYTES : shared[0]);
+    this.region = Region.createOrJoin("ThreadNotification", BYTES, shared);
     this.change = {
       signal: new Signal(this.region, SIGNAL, "all finish"),
       reason: "a thread notification",
