@@ -8,7 +8,9 @@ export function claimSingleCopy(url: string): void {
   const first = registry[KEY];
   registry[KEY] ??= url;
   // The same file again is a hot reload. The same bundle again is a second copy.
-  if (first === undefined || (first === url && /\/future\.[jt]s$/.test(url))) return;
+  if (first === undefined || (first === url && /\/(src\/future\.ts|dist\/core\.js)$/.test(url))) {
+    return;
+  }
   throw new UsageError(
     `Two copies of @pendant/futures are loaded: ${first} and ${url}. Install one version of ` +
       "every @pendant package, from one registry, and run `npm dedupe`.",
