@@ -2,6 +2,7 @@
 # The guest's first process: loads the drivers, mounts the project, runs /script and powers off.
 /bin/busybox --install -s /bin
 export PATH=/project/node_modules/.bin:/bin HOME=/tmp NO_COLOR=1 DENO_NO_UPDATE_CHECK=1
+export NODE_COMPILE_CACHE=/tmp/node-cache
 trap 'poweroff -f' EXIT
 set -e
 
