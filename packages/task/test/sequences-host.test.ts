@@ -7,8 +7,8 @@ import { timeout } from "@pendant/futures";
 import { CLOSED } from "@pendant/sync";
 import { never, run, Scope, scope, sleep } from "@pendant/task";
 import { fromEvents, fromIterable, mapSequence } from "@pendant/task";
-import { cancelAtEveryWait, simulate } from "@pendant/task/testing";
-import { resource } from "./support.ts";
+import { cancelAtEveryWait, exploreSchedules, simulate } from "@pendant/task/testing";
+import { after, resource } from "./support.ts";
 
 const E1 = new Error("one");
 const inScope = (body) => simulate(scope(body), { patience: 50_000 });
@@ -30,6 +30,24 @@ describe("fromIterable", () => {
     });
     assert.deepEqual([await doubled.receive(), await doubled.receive()], [2, 4]);
     await assert.rejects(doubled.receive().then(), E1);
+  });
+
+  it("feeds mapSequence in order from an async source, under any schedule", async () => {
+    await exploreSchedules(() =>
+      scope(function* (s) {
+        const results = mapSequence(
+          s,
+          async function* () {
+            yield* [2, 0, 1, 0];
+          },
+          3,
+          (ms, index) => after(ms, `${index}:${ms}`),
+        );
+        for (const expected of ["0:2", "1:0", "2:1", "3:0", CLOSED]) {
+          assert.equal(yield* results.receive(), expected);
+        }
+      })
+    );
   });
 
   it("loses no chunk of a Node stream to a timeout", async () => {

@@ -8,7 +8,7 @@ import {
   UsageError,
 } from "@pendant/futures";
 import { discard } from "@pendant/futures/driver";
-import { CLOSED, type Receiver, type Sender } from "@pendant/sync";
+import { CLOSED, EMPTY, type Receiver, type Sender } from "@pendant/sync";
 import { fromPromise } from "../from-promise.ts";
 import { scope } from "../scope.ts";
 import type { Task } from "../task.ts";
@@ -29,7 +29,9 @@ export type Source<T> =
 
 /** Any source, read one item at a time. It is not touched until the first `next`. */
 export interface Input<T> {
-  /** Cancel safety: an item that was already taken from the source is disposed. */
+  /** Gives `EMPTY` unless it can answer without waiting. */
+  tryNext(): T | typeof CLOSED | typeof EMPTY;
+  /** One at a time. Cancel safety: an item that was already taken from the source is disposed. */
   next(): Future<T | typeof CLOSED>;
   /** For `defer`, which waits for what it gives. Only the first `close` or `drop` acts. */
   close(): unknown;
@@ -44,11 +46,11 @@ export function toInput<T>(source: Source<T>): Input<T> {
   if (typeof members.receive === "function" && typeof members.close === "function") {
     const drop = (): void => members.close();
     const close = source instanceof FeedReceiver ? (): unknown => source.stop() : drop;
-    return { next: () => members.receive(), close, drop };
+    return { tryNext: () => members.tryReceive(), next: () => members.receive(), close, drop };
   }
   if (Symbol.asyncIterator in members) return new AsyncInput(source as AsyncIterable<T>);
   // A future or a task's handle is iterable too, but only for `yield*`.
-  if (Symbol.iterator in members && !("then" in members)) return new SyncInput(members);
+  if (Symbol.iterator in members && !("then" in members)) return new SyncInput<T>(members);
   throw new UsageError(
     "A sequence's source must be a receiver, an iterable or an async iterable, but got " +
       ("then" in members ? "something that has yet to be waited for." : `${typeof source}.`),
@@ -59,7 +61,12 @@ export function toInput<T>(source: Source<T>): Input<T> {
 export function forward<T>(input: Input<T>, sender: Sender<T>): Task<void> {
   return scope(function* (s) {
     s.defer(() => input.close());
-    for (let item; (item = yield* input.next()) !== CLOSED;) yield* new Emission(sender, item);
+    for (;;) {
+      let item = input.tryNext();
+      if (item === EMPTY) item = yield* input.next();
+      if (item === CLOSED) return;
+      yield* new Emission(sender, item as T);
+    }
   });
 }
 
@@ -73,13 +80,18 @@ class SyncInput<T> implements Input<T> {
   }
 
   next(): Future<T | typeof CLOSED> {
+    return ready(this.tryNext());
+  }
+
+  tryNext(): T | typeof CLOSED {
+    if (this.isDone) return CLOSED;
     // An iterator that has thrown is not closed, as in `for...of`.
     this.isDone = true;
     const step = (this.iterator ??= this.source[Symbol.iterator]()).next();
-    if (step.done) return ready(CLOSED);
+    if (step.done) return CLOSED;
     this.isDone = false;
     if (step.value === PENDING) throw new UsageError(`A task is not a source. ${USE_PRODUCE}`);
-    return ready(step.value);
+    return step.value;
   }
 
   close(): void {
@@ -106,7 +118,11 @@ class AsyncInput<T> implements Input<T> {
   }
 
   next(): Future<T | typeof CLOSED> {
-    return map(fromPromise(this.step()), unwrap);
+    return this.isDone ? ready(CLOSED) : map(fromPromise(this.step()), unwrap);
+  }
+
+  tryNext(): typeof EMPTY {
+    return EMPTY;
   }
 
   async close(): Promise<void> {

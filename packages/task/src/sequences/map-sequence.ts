@@ -1,13 +1,12 @@
 import { UsageError } from "@pendant/futures";
 import { discard } from "@pendant/futures/driver";
-import { CLOSED, type Reservation } from "@pendant/sync";
+import { CLOSED, EMPTY, Mutex, type Reservation } from "@pendant/sync";
 import { checkLimit } from "../combinators/map-concurrent.ts";
 import { type Scope, scope as nest } from "../scope.ts";
 import { type Task, toTask } from "../task.ts";
 import { checkScope, Feed } from "./feed.ts";
 import { type Source, toInput } from "./input.ts";
 import type { Sequence } from "./sequence.ts";
-import { withRelease } from "./with-release.ts";
 
 /** Settings of `mapSequence`. */
 export interface MapSequenceOptions {
@@ -72,23 +71,40 @@ export function mapSequence<Item, T>(
   const input = toInput(source);
   const feed = new Feed<T>(Math.min(checkLimit(limit), Number.MAX_SAFE_INTEGER));
   const outlet = new Outlet<T>();
+  const turnstile = new Mutex();
+  let lanes = 0, idleLanes = 0, taken = 0;
 
-  function* transform(item: Item, index: number): Task<void> {
-    const result = yield* toTask(fn(item, index));
-    if (order === "input") outlet.putInOrder(index, result);
-    else outlet.put(result);
+  function* waitForItem(): Task<Item | typeof CLOSED> {
+    using _ = yield* turnstile.lock();
+    return yield* input.next();
   }
 
-  function* body(s: Scope): Task<void> {
+  // Each lane takes one item after another, which costs far less than a task for each.
+  function* lane(s: Scope): Task<void> {
+    for (let room; (room = yield* feed.sender.reserve()) !== undefined; idleLanes++) {
+      let item = input.tryNext();
+      if (item === EMPTY) item = yield* waitForItem();
+      if (item === CLOSED) return room.cancel();
+      const index = taken++;
+      outlet.room.push(room);
+      if (--idleLanes === 0 && lanes < limit) addLane(s);
+      const result = yield* toTask(fn(item as Item, index));
+      if (order === "input") outlet.putInOrder(index, result);
+      else outlet.put(result);
+    }
+  }
+
+  function addLane(s: Scope): void {
+    lanes++;
+    idleLanes++;
+    s.spawn(lane(s));
+  }
+
+  function body(s: Scope): Task<void> {
     s.defer(() => input.close());
     s.defer(() => outlet.discardEarly());
-    for (let count = 0, room; (room = yield* feed.sender.reserve()) !== undefined;) {
-      outlet.room.push(room);
-      const item = yield* input.next();
-      if (item === CLOSED) return;
-      const index = count++;
-      s.spawn(withRelease(() => transform(item, index), (isStarted) => isStarted || discard(item)));
-    }
+    addLane(s);
+    return s.join();
   }
 
   return feed.start(scope, { name, run: () => nest(body), release: () => input.drop() });
