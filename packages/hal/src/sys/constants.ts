@@ -1,7 +1,14 @@
 import process from "node:process";
 
-/** From asm/unistd.h. */
-export const SYS_GETDENTS64: number = process.arch === "x64" ? 217 : 61;
+/** All that differs between the two architectures. `struct epoll_event` is packed on x86_64. */
+export const ARCHITECTURES = {
+  x64: { getdents64: 217, epollEventSize: 12, epollDataOffset: 4 },
+  arm64: { getdents64: 61, epollEventSize: 16, epollDataOffset: 8 },
+};
+
+/** Those of this machine. */
+export const NATIVE: typeof ARCHITECTURES.x64 =
+  ARCHITECTURES[process.arch === "x64" ? "x64" : "arm64"];
 
 // From asm-generic/fcntl.h and ioctl.h. They are the same on x86_64 and aarch64.
 export const O_RDONLY = 0;
@@ -24,6 +31,16 @@ export const SOCK_STREAM = 1;
 // From asm-generic/poll.h.
 export const POLLIN = 0x1;
 export const POLLHUP = 0x10;
+
+// From linux/eventpoll.h.
+export const EPOLLIN = 0x1;
+export const EPOLLOUT = 0x4;
+export const EPOLLERR = 0x8;
+export const EPOLLHUP = 0x10;
+export const EPOLLET = 1 << 31;
+export const EPOLL_CTL_ADD = 1;
+export const EPOLL_CTL_DEL = 2;
+export const EPOLL_CTL_MOD = 3;
 
 const DIRECTIONS = { none: 0, write: 1, read: 2, both: 3 };
 

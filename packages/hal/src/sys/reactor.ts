@@ -1,20 +1,17 @@
-import process from "node:process";
 import { check } from "../errors.ts";
+import {
+  EPOLL_CTL_ADD,
+  EPOLL_CTL_DEL,
+  EPOLL_CTL_MOD,
+  EPOLLET,
+  EPOLLIN,
+  NATIVE,
+} from "./constants.ts";
 import { type Bell, type Epoll, INTERRUPT } from "./ffi/ffi.ts";
 
-// From linux/eventpoll.h.
-export const EPOLLIN = 0x1;
-export const EPOLLOUT = 0x4;
-export const EPOLLERR = 0x8;
-export const EPOLLHUP = 0x10;
-export const EPOLLET = 1 << 31;
-export const EPOLL_CTL_ADD = 1;
-export const EPOLL_CTL_DEL = 2;
-export const EPOLL_CTL_MOD = 3;
-
-/** `struct epoll_event` in 32-bit words. It is packed on x86_64 alone. */
-export const EVENT_WORDS: number = process.arch === "x64" ? 3 : 4;
-export const DATA_WORD: number = EVENT_WORDS - 2;
+/** `struct epoll_event`, in 32-bit words. */
+const EVENT_WORDS = NATIVE.epollEventSize / 4;
+const DATA_WORD = NATIVE.epollDataOffset / 4;
 
 const CAPACITY = 256;
 

@@ -1,6 +1,6 @@
 import { UsageError } from "@pendant/futures";
 import { backgroundCloser } from "./background-close.ts";
-import { O_CLOEXEC, O_NONBLOCK, SYS_GETDENTS64 } from "./constants.ts";
+import { NATIVE, O_CLOEXEC, O_NONBLOCK } from "./constants.ts";
 import { chooseFfi } from "./ffi/choose.ts";
 import type { Call, Ffi } from "./ffi/ffi.ts";
 import { type EpollCalls, Reactor } from "./reactor.ts";
@@ -90,7 +90,7 @@ function bindSys(ffi: Ffi): Sys {
       return result < 0 ? result : pollfd[1]! >>> 16;
     },
     getdents: (fd, into) =>
-      orErrno(syscall(size(SYS_GETDENTS64), size(fd), into, size(into.length))),
+      orErrno(syscall(size(NATIVE.getdents64), size(fd), into, size(into.length))),
     readlink: (path, into) => orErrno(readlink(cString(path), into, size(into.length))),
     closeInBackground: backgroundCloser(ffi, close),
     addressOf: ffi.addressOf,

@@ -1,6 +1,7 @@
 import { type Context, Waker } from "@pendant/futures";
 import { check } from "../errors.ts";
-import { EPOLLERR, EPOLLHUP, EPOLLIN, EPOLLOUT, type Listener, type Reactor } from "./reactor.ts";
+import { EPOLLERR, EPOLLHUP, EPOLLIN, EPOLLOUT } from "./constants.ts";
+import type { Listener, Reactor } from "./reactor.ts";
 
 /** Says when one direction of a descriptor is worth trying again. */
 export interface Readiness {

@@ -45,15 +45,19 @@ export function bunFfi(): Ffi {
 // Text rather than a file, so that it survives `bun build --compile`.
 const WAITER = `
   const { parentPort, workerData: { fd, length, capacity } } = require("node:worker_threads");
+  const words = length / capacity;
   const { epoll_wait } = require("bun:ffi").dlopen("${LIBC}", {
     epoll_wait: { args: ["i32", "ptr", "i32", "i32"], returns: "i32" },
   }).symbols;
   const events = new Int32Array(length);
-  for (;;) {
+  waiting: for (;;) {
     const count = epoll_wait(fd, events, capacity, -1);
     if (count <= 0) continue;
-    const ready = events.slice(0, count * length / capacity);
-    if (ready.includes(${INTERRUPT})) break;
+    let ready = "";
+    for (let at = 0; at < count * words; at++) {
+      if (events[at] === ${INTERRUPT}) break waiting;
+      ready += String.fromCharCode(events[at], events[at] >>> 16);
+    }
     parentPort.postMessage(ready);
   }
 `;
@@ -64,9 +68,11 @@ function workerBell(epoll: Epoll): Bell {
   const { isMainThread, Worker } = process.getBuiltinModule("node:worker_threads");
   const workerData = { fd, length: events.length, capacity };
   const worker = new Worker(WAITER, { eval: true, workerData });
-  worker.on("message", (ready: Int32Array) => {
-    events.set(ready);
-    epoll.dispatch(ready.length * capacity / events.length);
+  const halves = new Uint16Array(events.buffer);
+  // Bun passes a string between threads far faster than an array.
+  worker.on("message", (ready: string) => {
+    for (let at = 0; at < ready.length; at++) halves[at] = ready.charCodeAt(at);
+    epoll.dispatch(ready.length * capacity / halves.length);
   });
   worker.unref();
   const bell: Bell = { hold: () => worker.ref(), release: () => worker.unref() };

@@ -60,6 +60,7 @@ function poolBell(epoll: Epoll): Bell {
     result: "i32",
     nonblocking: true,
   });
+  const settled = Promise.resolve();
   let isHeld = false;
   let waiting: Promise<number> | undefined;
   let onClosed: (() => void) | undefined;
@@ -76,7 +77,8 @@ function poolBell(epoll: Epoll): Bell {
     waiting = undefined;
     if (onClosed !== undefined) return onClosed();
     epoll.dispatch(count);
-    listen();
+    // Handing a wait to the pool takes microseconds, so let the woken tasks go first.
+    void settled.then(listen);
   }
 
   listen();
