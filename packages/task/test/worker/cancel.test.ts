@@ -151,7 +151,7 @@ test("the same holds for small jobs, whose cancel races with the worker's claim"
     const caller = run(pool.run("remember", i));
     for (let hop = i % 12; hop > 0; hop--) await null;
     if (i % 5 !== 0) caller.cancel();
-    await caller.then(() => given.push(i), (e) => assert.ok(e instanceof CancelledError));
+    await caller.then(() => given.push(i), (e) => assert.ok(e instanceof CancelledError, e));
   }
   assert.deepEqual(await pool.run("recall"), given);
 });

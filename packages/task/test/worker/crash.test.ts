@@ -29,10 +29,11 @@ for (const name of ["throwFromTimer", "leaveRejection"] as const) {
   test(`the uncaught error of ${name} is the cause of its job's failure`, async (t) => {
     const pool = poolFor(t);
     const error = await pool.run(name).catch((thrown) => thrown);
+    assert.ok(error instanceof WorkerError);
     assert.equal(error.kind, "crash");
     assert.match(error.message, /crashed: from a /);
     assert.ok(error.cause instanceof RangeError);
-    assert.match(error.cause.stack, /jobs\.ts/);
+    assert.match(error.cause.stack!, /jobs\.ts/);
     assert.equal(await pool.run("add", 3, 4), 7);
   });
 }
