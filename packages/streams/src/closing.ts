@@ -1,4 +1,5 @@
 import { type Context, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
+import { StreamError } from "./errors.ts";
 import { CLOSED, type CloseResult } from "./results.ts";
 import { Timed } from "./timed.ts";
 
@@ -6,6 +7,8 @@ import { Timed } from "./timed.ts";
 export interface Half {
   /** Whether its endpoint has been released. */
   readonly isReleased: boolean;
+  /** Whether it was released by an `abort` that may have discarded output. */
+  readonly isAborted?: boolean;
   /** Resolved when that happens. */
   readonly closers: FutureList;
   /** Does what work it can for the task that is waiting. */
@@ -33,11 +36,13 @@ export function settle(
 /** Waits until each half, which is closing already, has been released. */
 export class Closing extends Timed<CloseResult> {
   private readonly halves: readonly Half[];
+  private readonly wasAborted: boolean;
   private readonly core = new FutureCore(undefined);
 
   constructor(halves: readonly Half[], timeout: number) {
     super(timeout);
     this.halves = halves;
+    this.wasAborted = halves.some((half) => half.isAborted);
   }
 
   override get isUnused(): boolean {
@@ -54,7 +59,8 @@ export class Closing extends Timed<CloseResult> {
       return PENDING;
     }
     for (const half of this.halves) half.throwIfUnreported();
-    return CLOSED;
+    if (this.wasAborted || !this.halves.some((half) => half.isAborted)) return CLOSED;
+    throw new StreamError("The writer was aborted before it had finished closing.");
   }
 
   protected withdraw(): void {

@@ -41,7 +41,7 @@ export class ExactRead extends SizedRead<Bytes> {
   declare private readonly maxLength: number;
 
   constructor(input: Input, timeout: number, length: number, maxLength: number) {
-    checkLength(length, "The length");
+    if (!Number.isInteger(length) || length < 0) checkLength(length, "The length");
     super(input, timeout, length);
     this.maxLength = maxLength;
   }

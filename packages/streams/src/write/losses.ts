@@ -7,7 +7,7 @@ export interface Debt {
 
 interface Host {
   exitCode?: unknown;
-  on?(event: "exit", listener: () => void): unknown;
+  on?(event: "beforeExit", listener: () => void): unknown;
 }
 
 const host = (globalThis as { process?: Host }).process;
@@ -22,7 +22,7 @@ let isWatchingExit = false;
 export function debtOf(writer: object): Debt {
   const debt = { bytes: 0, failure: undefined };
   collected.register(writer, debt);
-  if (!isWatchingExit) host?.on?.("exit", reportAll);
+  if (!isWatchingExit) host?.on?.("beforeExit", reportAll);
   isWatchingExit = true;
   return debt;
 }

@@ -34,6 +34,7 @@ export class Output implements Half, Load {
   /** What the writes in the line count for against `maxLength`. */
   waitingBytes = 0;
   isReleased = false;
+  isAborted = false;
   onRelease: (() => void) | undefined = undefined;
   /** Says whether the caller knows of a failure already, from the other half of a duplex. */
   isKnown: ((error: unknown, lostBytes: number) => boolean) | undefined = undefined;
@@ -99,6 +100,7 @@ export class Output implements Half, Load {
     this.account(0);
     if (this.failure !== undefined) this.failure.isReported = true;
     if (this.isReleased) return;
+    this.isAborted = true;
     this.abortSink();
     this.release("closed");
   }

@@ -1,0 +1,281 @@
+import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Readable, type Writable } from "node:stream";
+import { finished, pipeline } from "node:stream/promises";
+import { StringDecoder } from "node:string_decoder";
+import { copy, type Framer, Reader } from "@pendant/streams";
+import { openReader, openWriter } from "@pendant/streams/file";
+import { run, type Task } from "@pendant/task";
+import type { Contender, Row } from "../row.ts";
+
+const KIB = 1024;
+// Each is 72 bytes with its ending.
+const ASCII = "$GPGGA,123519.00,4807.03812,N,01131.00045,E,1,08,0.9,545.4,M,46.9,M*47";
+const ACCENTED = "Måling ved østbredden: 12,5 °C, 37 cm over grænsen, 温度正常 ✓";
+
+function cut(bytes: Buffer, size: number): Buffer[] {
+  const count = Math.ceil(bytes.length / size);
+  return Array.from({ length: count }, (_, i) => bytes.subarray(i * size, (i + 1) * size));
+}
+
+/** Writes straight into a parser, which is the least that a Node pipeline can cost. */
+async function feed<T>(
+  parser: NodeJS.ReadWriteStream,
+  chunks: Buffer[],
+  weigh: (item: T) => number,
+): Promise<number> {
+  let total = 0;
+  parser.on("data", (item) => total += weigh(item));
+  const ended = once(parser, "end");
+  for (const chunk of chunks) if (!parser.write(chunk)) await once(parser, "drain");
+  parser.end();
+  await ended;
+  return total;
+}
+
+function* sumLines(reader: Reader): Task<number> {
+  let total = 0;
+  for (let line; (line = yield* reader.readLine()).status === "data";) total += line.data.length;
+  return total;
+}
+
+async function sumLinesAsync(reader: Reader): Promise<number> {
+  let total = 0;
+  for await (const line of reader.lines()) if (line.status === "data") total += line.data.length;
+  return total;
+}
+
+function* sumBatches(reader: Reader): Task<number> {
+  let total = 0;
+  for (let batch; (batch = yield* reader.readLines()).status === "data";) {
+    for (const line of batch.data) total += line.length;
+  }
+  return total;
+}
+
+function readlinePeers(open: () => Readable): Record<string, Contender> {
+  const lines = () => createInterface({ input: open(), crlfDelay: Infinity });
+  return {
+    "readline events": () => async () => {
+      let total = 0;
+      await once(lines().on("line", (line) => total += line.length), "close");
+      return total;
+    },
+    "readline for await": () => async () => {
+      let total = 0;
+      for await (const line of lines()) total += line.length;
+      return total;
+    },
+  };
+}
+
+/** Knows only CRLF, has no limit, and cannot wait. */
+function sumLinesBare(chunks: Buffer[]): number {
+  const decoder = new StringDecoder();
+  let [total, rest] = [0, ""];
+  for (const chunk of chunks) {
+    const text = decoder.write(chunk);
+    let start = 0;
+    for (let end; (end = text.indexOf("\n", start)) >= 0; start = end + 1, rest = "") {
+      total += (rest + text.slice(start, end)).slice(0, -1).length;
+    }
+    rest += text.slice(start);
+  }
+  return total;
+}
+
+function lines(name: string, line: string, count: number, size: number, sum = sumLines): Row {
+  let made: Buffer[] | undefined;
+  const chunks = () => made ??= cut(Buffer.from(`${line}\r\n`.repeat(count)), size);
+  const stream = () => {
+    let next = 0;
+    return new Readable({
+      read() {
+        this.push(chunks()[next++] ?? null);
+      },
+    });
+  };
+  return {
+    name,
+    operations: count,
+    expected: count * line.length,
+    headline: line === ASCII && size === 64 * KIB && sum === sumLines,
+    contenders: {
+      "yield*": () => () => run(sum(Reader.from(chunks()))),
+      ...sum === sumLines && { await: () => () => sumLinesAsync(Reader.from(chunks())) },
+      bare: () => () => sumLinesBare(chunks()),
+      split2: async () => {
+        const { default: split2 } = await import("split2");
+        return () => feed<string>(split2(), chunks(), (line) => line.length);
+      },
+      ...readlinePeers(stream),
+    },
+  };
+}
+
+/** Gives each contender a file that holds `content`, and the path for another. */
+function withFiles(
+  content: () => string | Uint8Array,
+  contenders: (from: string, to: string) => Record<string, Contender>,
+): Record<string, Contender> {
+  const names = Object.keys(contenders("", ""));
+  return Object.fromEntries(names.map((name) => [name, async () => {
+    const directory = fs.mkdtempSync(join(tmpdir(), "pendant-bench-"));
+    const [from, to] = [join(directory, "from"), join(directory, "to")];
+    fs.writeFileSync(from, content());
+    const batch = await contenders(from, to)[name]() as () => unknown;
+    return { run: batch, close: () => fs.rmSync(directory, { recursive: true }) };
+  }]));
+}
+
+const FILE_LINES = 50_000;
+const linesFromFile: Row = {
+  name: "line, from a file",
+  operations: FILE_LINES,
+  expected: FILE_LINES * ASCII.length,
+  contenders: withFiles(() => `${ASCII}\r\n`.repeat(FILE_LINES), (path) => ({
+    "yield*": () => () =>
+      run(function* () {
+        return yield* sumLines(yield* openReader(path));
+      }),
+    await: () => async () => sumLinesAsync(await openReader(path)),
+    split2: async () => {
+      const { default: split2 } = await import("split2");
+      return async () => {
+        let total = 0;
+        const parser = fs.createReadStream(path).pipe(split2());
+        await finished(parser.on("data", (line: string) => total += line.length));
+        return total;
+      };
+    },
+    ...readlinePeers(() => fs.createReadStream(path)),
+  })),
+};
+
+const FRAMES = 20_000;
+const PAYLOAD = Buffer.alloc(30, 1);
+
+function frames(
+  name: string,
+  frame: Buffer,
+  kept: number,
+  read: (reader: Reader) => ReturnType<Reader["read"]>,
+  peer: (library: typeof import("serialport")) => NodeJS.ReadWriteStream,
+): Row {
+  const chunks = () => cut(Buffer.alloc(FRAMES * frame.length, frame), 4 * KIB);
+  return {
+    name,
+    operations: FRAMES,
+    expected: FRAMES * kept,
+    contenders: {
+      "yield*": (input = chunks()) => () =>
+        run(function* () {
+          const reader = Reader.from(input);
+          let total = 0;
+          for (let got; (got = yield* read(reader)).status === "data";) total += got.data.length;
+          return total;
+        }),
+      await: (input = chunks()) => async () => {
+        const reader = Reader.from(input);
+        let total = 0;
+        for (let got; (got = await read(reader)).status === "data";) total += got.data.length;
+        return total;
+      },
+      serialport: async (input = chunks()) => {
+        const library = await import("serialport");
+        return () => feed<Buffer>(peer(library), input, (bytes) => bytes.length);
+      },
+    },
+  };
+}
+
+const startAndLength: Framer<Uint8Array<ArrayBuffer>> = (bytes) => {
+  const length = 2 + bytes[1];
+  return bytes.length >= length ? { value: bytes.slice(0, length), length } : undefined;
+};
+
+async function writeLinesTo(stream: Writable): Promise<void> {
+  for (let i = 0; i < FILE_LINES; i++) if (!stream.write(`${ASCII}\n`)) await once(stream, "drain");
+  await finished(stream.end());
+}
+
+/** A batch that writes the file at `path`, and gives its size. */
+function writing(path: string, batch: () => PromiseLike<unknown>): Contender {
+  return () => async () => {
+    await batch();
+    const { size } = fs.statSync(path);
+    fs.rmSync(path);
+    return size;
+  };
+}
+
+const smallWrites: Row = {
+  name: "write a line, to a file",
+  operations: FILE_LINES,
+  expected: FILE_LINES * (ASCII.length + 1),
+  contenders: withFiles(() => "", (_, path) => ({
+    "yield*": writing(path, () =>
+      run(function* () {
+        const writer = yield* openWriter(path);
+        for (let i = 0; i < FILE_LINES; i++) yield* writer.writeLine(ASCII);
+        yield* writer.close();
+      })),
+    await: writing(path, async () => {
+      await using writer = await openWriter(path);
+      for (let i = 0; i < FILE_LINES; i++) await writer.writeLine(ASCII);
+    }),
+    "node:stream": writing(path, () => writeLinesTo(fs.createWriteStream(path))),
+  })),
+};
+
+const COPIED_MIB = 16;
+const bulkCopy: Row = {
+  name: "copy 1 MiB, file to file",
+  operations: COPIED_MIB,
+  expected: COPIED_MIB * KIB * KIB,
+  contenders: withFiles(() => Buffer.alloc(COPIED_MIB * KIB * KIB, ASCII), (from, to) => ({
+    await: writing(to, async () => {
+      await using reader = await openReader(from);
+      await using writer = await openWriter(to);
+      await copy(reader, writer);
+    }),
+    "node:stream": writing(to, () => pipeline(fs.createReadStream(from), fs.createWriteStream(to))),
+  })),
+};
+
+export const rows: Row[] = [
+  ...[["ASCII", ASCII], ["not ASCII", ACCENTED]].flatMap(([kind, line]) => [
+    lines(`line, ${kind}, 64 KiB chunks`, line, 50_000, 64 * KIB),
+    lines(`line, ${kind}, 64-byte chunks`, line, 10_000, 64),
+    lines(`line, ${kind}, 1-byte chunks`, line, 500, 1),
+  ]),
+  lines("line in a batch, ASCII, 64 KiB chunks", ASCII, 50_000, 64 * KIB, sumBatches),
+  linesFromFile,
+  frames(
+    "frame, delimited",
+    Buffer.concat([PAYLOAD, Buffer.of(0)]),
+    PAYLOAD.length,
+    (reader) => reader.readUntil(0),
+    ({ DelimiterParser }) => new DelimiterParser({ delimiter: [0] }),
+  ),
+  frames(
+    "frame, fixed length",
+    PAYLOAD,
+    PAYLOAD.length,
+    (reader) => reader.readExact(PAYLOAD.length),
+    ({ ByteLengthParser }) => new ByteLengthParser({ length: PAYLOAD.length }),
+  ),
+  frames(
+    "frame, length-prefixed",
+    Buffer.concat([Buffer.of(0xaa, PAYLOAD.length), PAYLOAD]),
+    PAYLOAD.length + 2,
+    (reader) => reader.readFrame(startAndLength),
+    ({ PacketLengthParser }) => new PacketLengthParser(),
+  ),
+  smallWrites,
+  bulkCopy,
+];
