@@ -48,6 +48,11 @@ export function dropWork(work: Work<unknown>): void {
   if (typeof work !== "function") work?.[Symbol.iterator]?.().return?.();
 }
 
+/** What the library's own tasks throw at an `await`, which would otherwise do nothing. */
+export function awaitedTask(): UsageError {
+  return new UsageError("A task cannot be awaited. Use `yield*` in a task, or `await run(task)`.");
+}
+
 function notATask(value: unknown): UsageError {
   const given = value instanceof Promise
     ? "a promise. Wrap it: fromPromise((signal) => ...)"

@@ -1,6 +1,6 @@
 import type { PENDING } from "@pendant/futures";
 import { answerProbe, currentContext, finished, SUSPENDED } from "@pendant/futures/driver";
-import type { Steps, Task } from "./task.ts";
+import { awaitedTask, type Steps, type Task } from "./task.ts";
 
 /** Not a `Future`: it has nothing to poll or drop, and a class of its own is a third faster. */
 class YieldNow implements Task<void>, Steps<void> {
@@ -15,10 +15,14 @@ class YieldNow implements Task<void>, Steps<void> {
   }
 
   next(): IteratorResult<typeof PENDING, void> {
-    if (this.hasYielded) return finished(undefined);
+    this.hasYielded = !this.hasYielded;
+    if (!this.hasYielded) return finished(undefined);
     currentContext().wake();
-    this.hasYielded = true;
     return SUSPENDED;
+  }
+
+  then(): never {
+    throw awaitedTask();
   }
 
   return(): IteratorResult<typeof PENDING, void> {

@@ -183,6 +183,7 @@ test("each slip gets an error that names its remedy", async () => {
   await assert.rejects(run(twice), /already run/);
   await assert.rejects(run(() => ready([...sleep(1000)])), /not a collection/);
   await assert.rejects(async () => await shield(ready()), /cannot be awaited/);
+  await assert.rejects(async () => await yieldNow(), /cannot be awaited/);
   await assert.rejects(run(boxed({ pend: () => PENDING }), { name: "lost" }), /"lost".*waker/);
   assert.throws(() => after(1).next(), /only inside a task/);
   assert.throws(() => run(ready(), { grace: NaN }), /grace period must be a number/);

@@ -1,6 +1,6 @@
 import { type PENDING, UsageError } from "@pendant/futures";
 import { ambient, answerProbe, finished, SUSPENDED } from "@pendant/futures/driver";
-import type { Steps, Task, Work } from "../task.ts";
+import { awaitedTask, type Steps, type Task, type Work } from "../task.ts";
 import { combine } from "./failures.ts";
 import { currentFiber, type Fiber } from "./fiber.ts";
 import { Group } from "./group.ts";
@@ -47,7 +47,7 @@ export abstract class Nested<T> extends Supervisor implements Task<T> {
   }
 
   then(): never {
-    throw new UsageError("A task cannot be awaited. Use `yield*` in a task, or `await run(task)`.");
+    throw awaitedTask();
   }
 }
 
