@@ -87,6 +87,7 @@ describe("cancelAtEveryWait", () => {
     const error = await failureOf(cancelAtEveryWait(program));
     assert.equal(error.cause.name, "AssertionError");
     assert.match(error.message, /{ cancelAt: 3 }.*point 3 of 6:\n {2}bank: ready/);
+    assert.match(error.message, /The latest wait was made by .*testing-trials\.test\.ts:\d+/);
     await assert.rejects(cancelAtEveryWait(program, error.replay), { message: error.message });
     assert.equal(await cancelAtEveryWait(program, { cancelAt: 2 }), 1);
   });

@@ -1,6 +1,7 @@
 import { UsageError } from "@pendant/futures";
 import type { TaskDump } from "../dump.ts";
 import { indent, TrialError } from "./errors.ts";
+import { type Entry, origin } from "./ledger.ts";
 import {
   checkRepeatable,
   checkWhole,
@@ -40,6 +41,7 @@ export interface CancelOptions extends Omit<SimulationOptions, "clock"> {
 
 interface Point {
   readonly pause: number;
+  readonly lastWait: Entry<unknown> | undefined;
   /** Which target to cancel, if not the whole program. */
   readonly target?: number;
 }
@@ -74,8 +76,9 @@ class CancelRun implements Supervisor {
     const { point, targets, seen } = this;
     const pause = this.pauses++;
     if (point === undefined) {
-      seen.push({ pause });
-      targets.forEach(({ isFinished }, target) => isFinished || seen.push({ pause, target }));
+      const here = { pause, lastWait: this.trial.ledger.newestFuture };
+      seen.push(here);
+      targets.forEach(({ isFinished }, target) => isFinished || seen.push({ ...here, target }));
     } else if (point.pause === pause) {
       this.scene = this.trial.dump();
       (point.target === undefined ? this.trial : targets[point.target])?.cancel();
@@ -134,9 +137,11 @@ export async function cancelAtEveryWait(
     const run = new CancelRun(program, options, point);
     await run.trial.run().catch((error) => {
       const victim = point.target === undefined ? "the program" : `target ${point.target + 1}`;
+      const lastWait = point.lastWait ? `\nThe latest wait was ${origin(point.lastWait)}` : "";
       throw new TrialError(
         `It came after ${victim} was cancelled at point ${number} of ${points.length}:\n` +
-          indent(run.scene ?? "(the run ended sooner, so the program does not repeat itself)"),
+          indent(run.scene ?? "(the run ended sooner, so the program does not repeat itself)") +
+          lastWait,
         seed === undefined ? { cancelAt: number } : { seed, cancelAt: number },
         error,
       );

@@ -10,7 +10,8 @@ import { indent } from "./errors.ts";
 const MAX_TRACES = 20_000;
 const MIN_SWEEP_SIZE = 256;
 
-interface Entry<T> {
+/** Something that a program made, and where. */
+export interface Entry<T> {
   readonly made: T;
   readonly maker: Fiber | undefined;
   /** Which turn of the executor it was made in. */
@@ -45,6 +46,8 @@ class Entries<T> {
 export class Ledger {
   /** How many futures have been made. */
   futureCount = 0;
+  /** The last of them, if futures are being kept. */
+  newestFuture: Entry<Future<unknown>> | undefined = undefined;
   /** The executor's present turn. */
   turn = 0;
   /** The promise waits that may be holding time still. */
@@ -63,7 +66,7 @@ export class Ledger {
     if (future instanceof PromiseFuture) this.promises.add(future);
     if (!this.keepsFutures) return;
     const trace = this.tracesLeft-- > 0 ? new Error() : undefined;
-    this.futures.add(this.entry(future as Future<unknown>, trace));
+    this.futures.add(this.newestFuture = this.entry(future as Future<unknown>, trace));
   };
 
   readonly onOwnedGroup = (group: Group): void => {
@@ -112,7 +115,8 @@ function isInUse(group: Group): boolean {
   return group.newest !== undefined || group.body !== undefined || group.hasCleanup;
 }
 
-function origin({ maker, trace }: Entry<unknown>): string {
+/** Says which task made an entry, and at which line if that is known. */
+export function origin({ maker, trace }: Entry<unknown>): string {
   return `made by task "${maker?.name}" ${callSite(trace) ?? ""}`.trim();
 }
 

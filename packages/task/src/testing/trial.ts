@@ -29,7 +29,7 @@ export interface Supervisor {
 export class Trial<T> {
   private readonly options: SimulationOptions;
   private readonly supervisor: Supervisor | undefined;
-  private readonly ledger: Ledger;
+  readonly ledger: Ledger;
   private readonly driver: Driver;
   private readonly root: Root<T>;
   private readonly maxSteps: number;
