@@ -1,0 +1,5 @@
+// The demo as it runs where there is no Linux.
+import { main } from "@pendant/task";
+import { demo } from "../src/demo.ts";
+
+await main(demo(false));

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import process from "node:process";
+import { test } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { connected, LINUX_ONLY } from "./rig.ts";
+
+test("an output that is not read slows the port, and nothing is lost", LINUX_ONLY, async (t) => {
+  const { device, gateway } = await connected(t);
+  await device.sendUntilStalled();
+  await gateway.listen().prints(device.sent);
+  gateway.assertPrinted(device.sent);
+});
+
+test("a closed output ends it with one line and a summary", LINUX_ONLY, async (t) => {
+  const { device, gateway } = await connected(t);
+  gateway.child.stdout.destroy();
+  const talking = setInterval(() => device.pty.tryWrite("$PMTK220,1000*1F\r\n"), 10);
+  t.after(() => clearInterval(talking));
+  assert.equal(await gateway.ended, 1);
+  assert.match(gateway.stderr, /: sentences .*\ngateway: Cannot write to standard output .*\n$/);
+});
+
+/** Stops a gateway whose every buffer is full. It must still print all that it had taken. */
+async function losesNothing({ device, gateway }, signal, code) {
+  const taken = await device.sendUntilStalled();
+  signal();
+  await delay(200);
+  assert.equal(await gateway.listen().ended, code, gateway.stderr);
+  const printed = gateway.messages.length;
+  assert.ok(printed >= taken, `It took ${taken} sentences, but printed ${printed}.`);
+  gateway.assertPrinted(printed);
+  assert.match(gateway.stderr, new RegExp(`: sentences ${printed}, bad lines 0,.*\n$`));
+}
+
+for (const [name, code] of [["SIGINT", 130], ["SIGTERM", 143]]) {
+  test(`${name} writes out everything that was read, then a summary`, LINUX_ONLY, async (t) => {
+    const rig = await connected(t);
+    await losesNothing(rig, () => rig.gateway.signal(name), code);
+  });
+}
+
+test("a second signal ends it even though its output is stuck", LINUX_ONLY, async (t) => {
+  const { device, gateway } = await connected(t);
+  await device.sendUntilStalled();
+  gateway.signal("SIGINT");
+  const exited = new Promise((resolve) => gateway.child.once("exit", resolve));
+  await delay(200);
+  gateway.signal("SIGTERM");
+  assert.ok([130, 143].includes(await exited));
+  await gateway.listen().ended;
+  assert.doesNotMatch(gateway.stderr, /not being read/);
+});
+
+/** The set-up is skipped, since the suite is running from what it installed. */
+function npmStart(args) {
+  const cwd = fileURLToPath(new URL("../../..", import.meta.url));
+  return spawn("npm", ["start", "-s", "--ignore-scripts", "--", ...args], { cwd, detached: true });
+}
+
+test("under npm start, SIGTERM to npm alone loses nothing", LINUX_ONLY, async (t) => {
+  const rig = await connected(t, [], npmStart);
+  await losesNothing(rig, () => rig.gateway.signal("SIGTERM"), 143);
+});
+
+test("under npm start, Ctrl-C to the process group loses nothing", LINUX_ONLY, async (t) => {
+  const rig = await connected(t, [], npmStart);
+  await losesNothing(rig, () => process.kill(-rig.gateway.child.pid, "SIGINT"), 130);
+});
