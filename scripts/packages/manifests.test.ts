@@ -1,0 +1,64 @@
+// What the registries would be given.
+import assert from "node:assert/strict";
+import { globSync, readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { test } from "node:test";
+import { entryPoints, LAYERS, readManifest } from "../workspace.ts";
+import { pack, succeed } from "./support.ts";
+
+const { version, dependencies: bundled } = readManifest("package.json");
+const tarballs = pack();
+
+test("JSR's dry run accepts every package", () => {
+  succeed(["deno", "publish", "--dry-run", "--allow-dirty"]);
+});
+
+for (const layer of LAYERS) {
+  const npm = readManifest(`packages/${layer}/package.json`);
+  const jsr = readManifest(`packages/${layer}/deno.json`);
+  const tarball = tarballs.find((path) => basename(path).startsWith(`pendant-${layer}-`));
+
+  test(`${layer} has the project's version, and depends on exactly that version`, () => {
+    const versions = [npm.version, jsr.version, bundled[npm.name]];
+    assert.deepEqual(
+      new Set([...versions, ...Object.values(npm.dependencies ?? {})]),
+      new Set([version]),
+    );
+  });
+
+  test(`${layer} exports the same modules on npm and JSR`, () => {
+    const expected = Object.entries(jsr.exports).map(([subpath, source]) => [subpath, {
+      "pendant-source": source,
+      default: source.replace("./src/", "./dist/").replace(/ts$/, "js"),
+    }]);
+    assert.deepEqual(npm.exports, Object.fromEntries(expected));
+  });
+
+  test(`${layer} is packed with its README and the licence, and without tests`, () => {
+    const paths = succeed(["tar", "-tzf", tarball]).trim().split("\n");
+    assert.deepEqual(
+      new Set(paths.map((path) => path.split("/")[1])),
+      new Set(["LICENSE", "README.md", "dist", "package.json", "src"]),
+    );
+    assert.equal(
+      succeed(["tar", "-xzOf", tarball, "package/LICENSE"]),
+      readFileSync("LICENSE", "utf8"),
+    );
+  });
+
+  test(`${layer} passes publint and attw`, () => {
+    succeed(["publint", "--strict", tarball]);
+    succeed(["attw", "--profile", "esm-only", tarball]);
+  });
+}
+
+test("the umbrella has a module and its types for each entry point, and nothing else", () => {
+  const expected = entryPoints().flatMap(({ specifier }) =>
+    ["js", "d.ts"].map((extension) => [
+      `${specifier.replace("@pendant", "umbrella")}.${extension}`,
+      `export * from "${specifier}";\n`,
+    ])
+  );
+  const actual = globSync("umbrella/**/*.*").map((file) => [file, readFileSync(file, "utf8")]);
+  assert.deepEqual(Object.fromEntries(actual), Object.fromEntries(expected));
+});
