@@ -188,7 +188,7 @@ test("a thread channel agrees with a list, for any capacity and message lengths"
       size: "max",
     },
   );
-  const padded = (length) => 4 + Math.ceil(length / 4) * 4;
+  const padded = (length) => 8 + Math.ceil(length / 8) * 8;
   const property = fc.property(fc.integer({ min: 1, max: 300 }), steps, (capacity, steps) => {
     const [channel, model] = [new ThreadChannel(capacity), []];
     for (const step of steps) {

@@ -82,7 +82,7 @@ function freeMutex(count: number): TimedRow {
 function contendedMutex(tasks: number): TimedRow {
   const count = Math.max(10_000, tasks);
   const contenders = { ...own(mutex, count, tasks), ...peers(1, count, tasks) };
-  // Their queues cost time in proportion to their length, so a batch would take minutes.
+  // Their cost per waiter grows with the queue, so that one batch would take seconds.
   if (tasks > 1000) { for (const peer of ["Effect", "async-mutex"]) delete contenders[peer]; }
   return {
     ...row(`mutex, ${tasks.toLocaleString("en")} contenders`, count, contenders),

@@ -1,4 +1,5 @@
-import { type Context, Future } from "@pendant/futures";
+import { type Context, Future, type Poll } from "@pendant/futures";
+import { checkPendable, stateAfter } from "@pendant/futures/driver";
 import type { Permits, Ticket } from "../gate.ts";
 import type { ChannelState } from "./state.ts";
 
@@ -36,12 +37,24 @@ export interface ChannelFuture<T> extends Future<T> {
 /** A wait for one permit from an end's gate. */
 export abstract class EndFuture<T, E extends End<unknown>> extends Future<T> {
   declare protected readonly owner: E;
-  declare private ticket: Ticket | undefined;
+  declare protected ticket: Ticket | undefined;
 
   constructor(owner: E) {
     super();
     this.owner = owner;
     this.ticket = undefined;
+  }
+
+  // A copy of `Future.pend`, for the engine to specialise.
+  override pend(cx: Context): Poll<T> {
+    checkPendable(this.futureState, cx);
+    try {
+      const value = this.poll(cx);
+      this.futureState = stateAfter(value, cx);
+      return value;
+    } catch (error) {
+      throw this.failWith(error);
+    }
   }
 
   /** Gives true once the permit is the caller's. Until then it stores the polling task. */

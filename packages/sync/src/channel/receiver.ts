@@ -1,5 +1,12 @@
 import { type Context, PENDING, type Poll } from "@pendant/futures";
-import { bundle } from "@pendant/futures/driver";
+import {
+  ambient,
+  bundle,
+  checkPendable,
+  preempt,
+  stateAfter,
+  stepFor,
+} from "@pendant/futures/driver";
 import { checkCount } from "../check-count.ts";
 import { type ChannelFuture, End, EndFuture } from "./end.ts";
 import { iterate } from "./iterate.ts";
@@ -110,6 +117,21 @@ const REASON = "an item from a channel";
 class Receive<T> extends EndFuture<T | typeof CLOSED, ReceivingEnd<T>> {
   get whenClosed(): typeof CLOSED {
     return CLOSED;
+  }
+
+  // A receive that need not wait skips the general path, which saves a fifth on Bun.
+  override pend(cx: Context): Poll<T | typeof CLOSED> {
+    const receiver = this.owner;
+    checkPendable(this.futureState, cx);
+    if (this.ticket !== undefined || !receiver.isOpen || !receiver.gate.tryTake(1)) {
+      return super.pend(cx);
+    }
+    this.futureState = stateAfter(true, cx);
+    return receiver.state.take();
+  }
+
+  override next(): IteratorResult<typeof PENDING, T | typeof CLOSED> {
+    return --ambient.fuel < 0 ? preempt() : stepFor(this.pend(ambient.cx!));
   }
 
   protected poll(cx: Context): Poll<T | typeof CLOSED> {

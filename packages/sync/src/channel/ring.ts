@@ -1,4 +1,3 @@
-const SMALLEST = 4;
 /** A ring with more slots than this gives them back when it empties. */
 const LARGEST_KEPT = 4096;
 
@@ -12,7 +11,7 @@ export class Ring<T> {
   constructor() {
     this.size = 0;
     this.head = 0;
-    this.slots = blank(SMALLEST);
+    this.slots = smallest();
   }
 
   push(item: T): void {
@@ -27,7 +26,7 @@ export class Ring<T> {
     const item = slots[head] as T;
     slots[head] = undefined;
     this.head = (head + 1) & (slots.length - 1);
-    if (--this.size === 0 && slots.length > LARGEST_KEPT) this.adopt(blank(SMALLEST));
+    if (--this.size === 0 && slots.length > LARGEST_KEPT) this.adopt(smallest());
     return item;
   }
 
@@ -37,7 +36,7 @@ export class Ring<T> {
   }
 
   private grow(): void {
-    const slots = blank<T>(this.size * 2);
+    const slots = new Array<T | undefined>(this.size * 2).fill(undefined);
     for (let i = 0; i < this.size; i++) slots[i] = this.at(i);
     this.adopt(slots);
   }
@@ -48,6 +47,6 @@ export class Ring<T> {
   }
 }
 
-function blank<T>(length: number): (T | undefined)[] {
-  return new Array(length).fill(undefined);
+function smallest(): undefined[] {
+  return [undefined, undefined, undefined, undefined];
 }

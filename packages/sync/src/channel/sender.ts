@@ -1,4 +1,5 @@
 import { type Context, PENDING, type Poll } from "@pendant/futures";
+import { ambient, checkPendable, preempt, stateAfter, stepFor } from "@pendant/futures/driver";
 import { type ChannelFuture, End, EndFuture } from "./end.ts";
 import { type Reservation, Slot } from "./reservation.ts";
 import { checkItem } from "./signals.ts";
@@ -114,6 +115,22 @@ class Send<T> extends EndFuture<boolean, SendingEnd<T>> {
 
   get whenClosed(): boolean {
     return false;
+  }
+
+  // A send that need not wait skips the general path, which saves a fifth on Bun.
+  override pend(cx: Context): Poll<boolean> {
+    const sender = this.owner;
+    checkPendable(this.futureState, cx);
+    if (this.ticket !== undefined || sender.isClosed || !sender.gate.tryTake(1)) {
+      return super.pend(cx);
+    }
+    this.futureState = stateAfter(true, cx);
+    sender.state.put(this.item);
+    return true;
+  }
+
+  override next(): IteratorResult<typeof PENDING, boolean> {
+    return --ambient.fuel < 0 ? preempt() : stepFor(this.pend(ambient.cx!));
   }
 
   protected poll(cx: Context): Poll<boolean> {

@@ -1,4 +1,5 @@
 import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
+import { ambient, checkPendable, preempt, stateAfter, stepFor } from "@pendant/futures/driver";
 import type { Gate, Ticket } from "../gate.ts";
 
 /** One way of taking one lock. A lock makes it once, so that its futures stay small. */
@@ -21,6 +22,22 @@ export class Acquire<G> extends Future<G> {
     this.access = access;
     this.claim = claim;
     this.ticket = undefined;
+  }
+
+  // A copy of `Future`'s two methods, for the engine to specialise: it halves their cost.
+  override pend(cx: Context): Poll<G> {
+    checkPendable(this.futureState, cx);
+    try {
+      const value = this.poll(cx);
+      this.futureState = stateAfter(value, cx);
+      return value;
+    } catch (error) {
+      throw this.failWith(error);
+    }
+  }
+
+  override next(): IteratorResult<typeof PENDING, G> {
+    return --ambient.fuel < 0 ? preempt() : stepFor(this.pend(ambient.cx!));
   }
 
   protected poll(cx: Context): Poll<G> {

@@ -12,18 +12,21 @@ const ROOM = 33;
 const HEADER_WORDS = 48;
 const HEADER_BYTES = HEADER_WORDS * 4;
 
-// Positions are multiples of four, so one word holds the tail and both flags, and a message is
+// Positions are multiples of eight, so one word holds the tail and both flags, and a message is
 // published only if the channel is still open.
 const IS_CLOSED = 1;
 const IS_WRITING = 2;
-const POSITION = ~3;
+const POSITION = ~7;
+
+/** Holds a message's length, and keeps its bytes aligned: V8 copies others a byte at a time. */
+const PREFIX_BYTES = 8;
 
 /** How often to look again at another sender's copy before sleeping until it ends. */
 const MAX_SPINS = 10_000;
 
-/** The room that a message takes: a word for its length, then its bytes, padded to a word. */
+/** The room that a message takes: its prefix, then its bytes, padded to the next position. */
 function footprint(length: number): number {
-  return (length + 7) & POSITION;
+  return PREFIX_BYTES + ((length + 7) & POSITION);
 }
 
 /** Messages in shared memory. Senders copy in one at a time; receivers race, and never lock. */
@@ -108,7 +111,7 @@ export class ByteRing {
   private copyIn(message: Uint8Array, position: number): void {
     const bytes = this.bytes;
     this.words[this.wordAt(position)] = message.length;
-    const start = (position + 4) & (bytes.length - 1);
+    const start = (position + PREFIX_BYTES) & (bytes.length - 1);
     const beforeWrap = bytes.length - start;
     // Copying from a detached array would throw, and leave the other senders locked out.
     if (message.length === 0) return;
@@ -119,7 +122,7 @@ export class ByteRing {
 
   private copyOut(position: number, length: number): Uint8Array<ArrayBuffer> {
     const bytes = this.bytes;
-    const start = (position + 4) & (bytes.length - 1);
+    const start = (position + PREFIX_BYTES) & (bytes.length - 1);
     const beforeWrap = bytes.length - start;
     if (length <= beforeWrap) return bytes.slice(start, start + length);
     const message = new Uint8Array(length);

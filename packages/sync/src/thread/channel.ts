@@ -38,7 +38,7 @@ export class ThreadChannel implements AsyncIterable<Uint8Array<ArrayBuffer>>, Di
 
   /**
    * Makes a channel that holds `source` bytes, or joins the one whose `buffer` is given. A
-   * message takes its length rounded up to a multiple of 4, and each after the first 4 more.
+   * message takes its length rounded up to a multiple of 8, and each after the first 8 more.
    * @throws {UsageError} unless given a whole number from 1 to 2²⁹, or a channel's buffer.
    */
   constructor(source: number | SharedArrayBuffer) {
