@@ -1,9 +1,10 @@
-import { KIB } from "./options.ts";
+import { MIB } from "./options.ts";
 
 const EMPTY = new Uint8Array(0);
+const NO_WORDS = new DataView(EMPTY.buffer);
 const MIN_CAPACITY = 256;
 /** Storage above this size is let go once it is mostly unused. */
-const KEPT_CAPACITY = 256 * KIB;
+const KEPT_CAPACITY = MIB;
 /** Up to this many bytes, a loop is faster than a call into the engine. */
 const SHORT = 16;
 
@@ -12,8 +13,12 @@ const encoder = new TextEncoder();
 /** Contiguous first-in, first-out bytes. Those from `start` up to `end` are queued. */
 export class ByteQueue {
   bytes: Uint8Array<ArrayBuffer> = EMPTY;
+  /** The same storage, for reading several bytes at once. */
+  words: DataView = NO_WORDS;
   start = 0;
   end = 0;
+  /** The same again: asking `bytes` for it is a call into the engine. */
+  private buffer = EMPTY.buffer;
 
   get size(): number {
     return this.end - this.start;
@@ -22,12 +27,18 @@ export class ByteQueue {
   /** Lends `length` bytes, `offset` bytes from the front, until the queue next changes. */
   view(length: number = this.size, offset = 0): Uint8Array<ArrayBuffer> {
     // Faster than `subarray`, which looks up a species constructor.
-    return new Uint8Array(this.bytes.buffer, this.start + offset, length);
+    return new Uint8Array(this.buffer, this.start + offset, length);
   }
 
   /** A copy of the first `length` bytes. */
   copy(length: number): Uint8Array<ArrayBuffer> {
     return this.bytes.slice(this.start, this.start + length);
+  }
+
+  /** `bytes`, or a copy if it is a view of this queue, which later input would overwrite. */
+  unshared(bytes: Uint8Array): Uint8Array {
+    // The offset rules out most copies, and asking a small one for its buffer is very slow.
+    return bytes.byteOffset >= this.start && bytes.buffer === this.buffer ? bytes.slice() : bytes;
   }
 
   append(chunk: Uint8Array): void {
@@ -59,12 +70,14 @@ export class ByteQueue {
   drop(length: number): void {
     if ((this.start += length) < this.end) return;
     this.start = this.end = 0;
-    if (this.bytes.length > KEPT_CAPACITY) this.bytes = EMPTY;
+    if (this.bytes.length > KEPT_CAPACITY) this.clear();
   }
 
   clear(): void {
     this.start = this.end = 0;
     this.bytes = EMPTY;
+    this.buffer = EMPTY.buffer;
+    this.words = NO_WORDS;
   }
 
   private reserve(length: number): void {
@@ -78,7 +91,9 @@ export class ByteQueue {
     if (wanted <= bytes.length && bytes.length <= Math.max(KEPT_CAPACITY, 8 * wanted)) {
       bytes.copyWithin(0, start, end);
     } else {
-      this.bytes = new Uint8Array(2 ** Math.ceil(Math.log2(wanted)));
+      this.buffer = new ArrayBuffer(2 ** Math.ceil(Math.log2(wanted)));
+      this.bytes = new Uint8Array(this.buffer);
+      this.words = new DataView(this.buffer);
       this.bytes.set(bytes.subarray(start, end));
     }
     this.start = 0;

@@ -1,7 +1,7 @@
 import { type Context, Future, PENDING, type Poll, TimeoutError } from "@pendant/futures";
 import { CHUNK_SIZE } from "./options.ts";
 import type { Input } from "./read/input.ts";
-import { Read } from "./read/read.ts";
+import { Read, type Want } from "./read/read.ts";
 import type { Reader } from "./reader.ts";
 import type { Output } from "./write/output.ts";
 import { Admission, Flush } from "./write/requests.ts";
@@ -13,11 +13,7 @@ const CHUNKS_PER_POLL = 16;
 const ARRIVED = { status: "data" } as const;
 
 /** Waits for input, and leaves it queued. */
-class Arrival extends Read<typeof ARRIVED> {
-  protected take({ queue }: Input): typeof ARRIVED | undefined {
-    return queue.size > 0 ? ARRIVED : undefined;
-  }
-}
+const ARRIVAL: Want<typeof ARRIVED> = { take: ({ queue }) => queue.size > 0 ? ARRIVED : undefined };
 
 /** Waits for room, and then moves queued input across in one step. */
 class Transfer extends Admission {
@@ -26,7 +22,7 @@ class Transfer extends Admission {
   moved = 0;
 
   constructor(input: Input, output: Output) {
-    const most = Math.min(input.queue.size, output.maxLength, CHUNK_SIZE);
+    const most = Math.min(input.queue.size, Math.max(output.capacity, CHUNK_SIZE));
     super(output, output.timeout, most);
     this.input = input;
     this.most = most;
@@ -44,7 +40,7 @@ class Transfer extends Admission {
 class Copy extends Future<number> {
   private readonly input: Input;
   private readonly output: Output;
-  private step: Arrival | Transfer | Flush | undefined = undefined;
+  private step: Read<typeof ARRIVED> | Transfer | Flush | undefined = undefined;
   private copied = 0;
 
   constructor(input: Input, output: Output) {
@@ -56,7 +52,7 @@ class Copy extends Future<number> {
   protected poll(cx: Context): Poll<number> {
     const { input, output } = this;
     for (let steps = 0; steps < 2 * CHUNKS_PER_POLL; steps++) {
-      const step = this.step ??= new Arrival(input, input.rules.timeout);
+      const step = this.step ??= new Read(input, input.rules.timeout, ARRIVAL);
       const result = step.pend(cx);
       if (result === PENDING) return PENDING;
       this.step = undefined;
@@ -73,7 +69,7 @@ class Copy extends Future<number> {
         case "flushed":
           return this.copied;
         case "timeout":
-          throw new TimeoutError(step instanceof Arrival ? input.rules.timeout : output.timeout);
+          throw new TimeoutError(step instanceof Read ? input.rules.timeout : output.timeout);
       }
     }
     cx.wake();

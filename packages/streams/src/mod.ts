@@ -11,7 +11,6 @@ export type { Readable, Writable } from "./endpoints/adapt.ts";
 export { EncodingError, LimitError, StreamError } from "./errors.ts";
 export type { TimeoutOptions } from "./options.ts";
 export { pipe } from "./pipe.ts";
-export type { Bytes } from "./read/bytes.ts";
 export type { Framer } from "./read/frames.ts";
 export type { NumberOf, NumberType } from "./read/numbers.ts";
 export type {
@@ -22,9 +21,11 @@ export type {
   ReadOptions,
 } from "./read/options.ts";
 export type { Sequence } from "./read/sequence.ts";
-export type { Delimiter, MatchOf } from "./read/until.ts";
+export type { Delimiter } from "./read/patterns.ts";
+export type { MatchOf } from "./read/until.ts";
 export { Reader } from "./reader.ts";
 export type {
+  Bytes,
   CloseResult,
   Data,
   Finished,

@@ -6,11 +6,12 @@ import type { Source } from "./endpoint.ts";
 import { type Readable, toSource } from "./endpoints/adapt.ts";
 import { toReadableStream } from "./endpoints/to-web.ts";
 import { timeoutOf, type TimeoutOptions } from "./options.ts";
-import { AllRead, type Bytes, ExactRead, IdleRead, Peek, SomeRead } from "./read/bytes.ts";
-import { type Framer, FrameRead } from "./read/frames.ts";
+import { AllBytes, ExactBytes, PeekedBytes, SomeBytes } from "./read/bytes.ts";
+import { Frame, type Framer } from "./read/frames.ts";
+import { IdleRead } from "./read/idle.ts";
 import { Input } from "./read/input.ts";
-import { LineRead, LinesRead } from "./read/lines.ts";
-import { type NumberOf, NumberRead, type NumberType } from "./read/numbers.ts";
+import { LineBatch, OneLine } from "./read/lines.ts";
+import { FixedNumber, type NumberOf, type NumberType } from "./read/numbers.ts";
 import {
   isLittleEndian,
   type LineOptions,
@@ -20,12 +21,13 @@ import {
   type ReaderOptions,
   type ReadOptions,
 } from "./read/options.ts";
+import type { Delimiter } from "./read/patterns.ts";
 import { LineProducer, repeating } from "./read/producers.ts";
-import { impatient, type Read } from "./read/read.ts";
+import { impatient, Read, type Want } from "./read/read.ts";
 import { Sequence } from "./read/sequence.ts";
-import { AllTextRead, TextRead } from "./read/text.ts";
-import { type Delimiter, type MatchOf, UntilRead } from "./read/until.ts";
-import type { CloseResult, Data, Line, ReadResult } from "./results.ts";
+import { AllText, SomeText } from "./read/text.ts";
+import { type MatchOf, Until } from "./read/until.ts";
+import type { Bytes, CloseResult, Data, Line, ReadResult } from "./results.ts";
 
 /**
  * Reads bytes and text from one buffer, so reads of any kind can follow each other. Each read is a
@@ -41,6 +43,7 @@ import type { CloseResult, Data, Line, ReadResult } from "./results.ts";
 export class Reader implements AsyncDisposable {
   /** @internal */
   readonly input: Input;
+  private readonly plainLine: OneLine;
 
   /**
    * Makes a reader of a `Source`, which it owns from now on.
@@ -48,6 +51,7 @@ export class Reader implements AsyncDisposable {
    */
   constructor(source: Source, options?: ReaderOptions) {
     this.input = new Input(source, options);
+    this.plainLine = new OneLine(this.input.rules);
   }
 
   /**
@@ -71,7 +75,7 @@ export class Reader implements AsyncDisposable {
 
   /** Gives up to `maxLength` bytes as soon as there are any. Cancel safety: consumes nothing. */
   read(options?: ReadOptions): Future<ReadResult<Bytes>> {
-    return new SomeRead(this.input, this.timeout(options), this.maxLength(options));
+    return this.lazy(new SomeBytes(this.maxLength(options)), options);
   }
 
   /**
@@ -80,12 +84,12 @@ export class Reader implements AsyncDisposable {
    * @throws {LimitError} at once, if `length` is over `maxLength`.
    */
   readExact(length: number, options?: ReadOptions): Future<ReadResult<Bytes>> {
-    return new ExactRead(this.input, this.timeout(options), length, this.maxLength(options));
+    return this.lazy(new ExactBytes(this.maxLength(options), length), options);
   }
 
   /** Like `readExact`, but leaves the bytes to be read again. Cancel safety: consumes nothing. */
   peek(length = 1, options?: ReadOptions): Future<ReadResult<Bytes>> {
-    return new Peek(this.input, this.timeout(options), length, this.maxLength(options));
+    return this.lazy(new PeekedBytes(this.maxLength(options), length), options);
   }
 
   /**
@@ -98,7 +102,7 @@ export class Reader implements AsyncDisposable {
     delimiter: D | readonly D[],
     options?: ReadOptions,
   ): Future<ReadResult<MatchOf<D>>> {
-    return new UntilRead(this.input, this.timeout(options), this.maxLength(options), delimiter);
+    return this.lazy(new Until(this.maxLength(options), this.input, delimiter), options);
   }
 
   /**
@@ -117,7 +121,7 @@ export class Reader implements AsyncDisposable {
    * @throws {LimitError} if there are more than `maxLength` bytes.
    */
   readAll(options?: ReadOptions): Future<ReadResult<Bytes>> {
-    return new AllRead(this.input, this.timeout(options), this.maxLength(options));
+    return this.lazy(new AllBytes(this.maxLength(options)), options);
   }
 
   /** Reads a fixed-width number, as `readExact` would its bytes. Cancel safety: consumes nothing. */
@@ -126,7 +130,7 @@ export class Reader implements AsyncDisposable {
     options?: NumberOptions,
   ): Future<ReadResult<Data<NumberOf<T>>>> {
     const little = isLittleEndian(options, this.input.isLittleEndian);
-    return new NumberRead(this.input, this.timeout(options), type, little);
+    return this.lazy(new FixedNumber(type, little), options);
   }
 
   /**
@@ -136,7 +140,7 @@ export class Reader implements AsyncDisposable {
    * @throws what `framer` throws.
    */
   readFrame<T>(framer: Framer<T>, options?: ReadOptions): Future<ReadResult<Data<T>>> {
-    return new FrameRead(this.input, this.timeout(options), this.maxLength(options), framer);
+    return this.lazy(new Frame(this.maxLength(options), framer), options);
   }
 
   /**
@@ -145,7 +149,10 @@ export class Reader implements AsyncDisposable {
    * Cancel safety: consumes nothing.
    */
   readLine(options?: LineOptions): Future<ReadResult<Line>> {
-    return new LineRead(this.input, lineRulesOf(options, this.input.rules));
+    const want = options === undefined
+      ? this.plainLine
+      : new OneLine(lineRulesOf(options, this.input.rules));
+    return new Read(this.input, want.rules.timeout, want);
   }
 
   /**
@@ -153,7 +160,7 @@ export class Reader implements AsyncDisposable {
    * fragment comes in a batch of its own. Cancel safety: consumes nothing.
    */
   readLines(options?: LineOptions): Future<ReadResult<Line<string[]>>> {
-    return new LinesRead(this.input, lineRulesOf(options, this.input.rules));
+    return this.lazy(new LineBatch(lineRulesOf(options, this.input.rules)), options);
   }
 
   /**
@@ -161,17 +168,17 @@ export class Reader implements AsyncDisposable {
    * `maxLength` bytes, and at least one. Cancel safety: consumes nothing.
    */
   readText(options?: ReadOptions): Future<ReadResult<Data<string>>> {
-    return new TextRead(this.input, this.timeout(options), this.maxLength(options));
+    return this.lazy(new SomeText(this.maxLength(options)), options);
   }
 
   /** Gives one code point. Cancel safety: consumes nothing. */
   readChar(options?: TimeoutOptions): Future<ReadResult<Data<string>>> {
-    return new TextRead(this.input, this.timeout(options), 1);
+    return this.lazy(new SomeText(1), options);
   }
 
   /** Like `readAll`, but gives text. Cancel safety: consumes nothing. */
   readAllText(options?: ReadOptions): Future<ReadResult<Data<string>>> {
-    return new AllTextRead(this.input, this.timeout(options), this.maxLength(options));
+    return this.lazy(new AllText(this.maxLength(options)), options);
   }
 
   /** Like `read`, but gives `timeout` rather than wait. */
@@ -266,6 +273,10 @@ export class Reader implements AsyncDisposable {
   /** Closes the stream, for `await using` and `s.use`. */
   [Symbol.asyncDispose](): Future<void> {
     return new Disposal(this);
+  }
+
+  private lazy<D>(want: Want<D>, options: TimeoutOptions | undefined): Read<D> {
+    return new Read(this.input, this.timeout(options), want);
   }
 
   private timeout(options: TimeoutOptions | undefined): number {

@@ -4,6 +4,9 @@ export interface Data<T> {
   readonly data: T;
 }
 
+/** Bytes that a read has read. */
+export type Bytes = Data<Uint8Array<ArrayBuffer>>;
+
 /** A line, or a piece of one. */
 export interface Line<T = string> extends Data<T> {
   /** True for each piece of a line longer than `maxLength`, and for one cut off by a failure. */
@@ -27,7 +30,7 @@ export interface Timeout {
 }
 
 /** What a read gives: `D`, which holds its data, or the reason why there is none. */
-export type ReadResult<D = Data<Uint8Array>> = D | Finished | Timeout;
+export type ReadResult<D = Bytes> = D | Finished | Timeout;
 
 /** What a write gives: all of it was queued, or none of it. */
 export type WriteResult = { readonly status: "accepted" } | Timeout;
@@ -37,6 +40,14 @@ export type FlushResult = { readonly status: "flushed" } | Timeout;
 
 /** What `close` gives. After a timeout the closing goes on, and `close` can be called again. */
 export type CloseResult = { readonly status: "closed" } | Timeout;
+
+export function data<T>(value: T): Data<T> {
+  return { status: "data", data: value };
+}
+
+export function line<T>(value: T, fragment: boolean): Line<T> {
+  return { status: "data", data: value, fragment };
+}
 
 export const FINISHED: Finished = Object.freeze({ status: "finished" });
 export const TIMEOUT: Timeout = Object.freeze({ status: "timeout" });

@@ -1,4 +1,5 @@
 import { type Context, Future, PENDING, type Poll, Timer } from "@pendant/futures";
+import { isPending } from "@pendant/futures/driver";
 import { TIMEOUT, type Timeout } from "./results.ts";
 
 /** A stream operation with one deadline, which starts when it first has to wait. */
@@ -20,20 +21,24 @@ export abstract class Timed<T> extends Future<T | Timeout> {
 
   protected poll(cx: Context): Poll<T | Timeout> {
     const value = this.advance(cx);
-    if (value === PENDING && !this.isLate(cx)) return PENDING;
+    if (isPending(value)) return this.wait(cx);
     this.abandon();
-    return value === PENDING ? TIMEOUT : value;
+    return value;
+  }
+
+  /** Gives `PENDING` until the deadline, and then withdraws. */
+  protected wait(cx: Context): Poll<Timeout> {
+    if (this.timeout === Infinity) return PENDING;
+    if (this.timeout > 0) {
+      this.timer ??= Timer.after(cx.clock, this.timeout);
+      if (!this.timer.expired(cx, "a timeout")) return PENDING;
+    }
+    this.abandon();
+    return TIMEOUT;
   }
 
   protected override abandon(): void {
     this.timer?.cancel();
     this.withdraw();
-  }
-
-  private isLate(cx: Context): boolean {
-    if (this.timeout === Infinity) return false;
-    if (this.timeout <= 0) return true;
-    this.timer ??= Timer.after(cx.clock, this.timeout);
-    return this.timer.expired(cx, "a timeout");
   }
 }

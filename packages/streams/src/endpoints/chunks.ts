@@ -1,4 +1,5 @@
 import { type Context, PENDING, type Poll, UsageError } from "@pendant/futures";
+import { isPending } from "@pendant/futures/driver";
 import type { Source } from "../endpoint.ts";
 import { CHUNK_SIZE, describe } from "../options.ts";
 
@@ -28,8 +29,10 @@ export abstract class ChunkSource implements Source {
     if (this.rest !== undefined) return this.cut(this.rest);
     for (let tries = 0; tries < MAX_EMPTY_CHUNKS; tries++) {
       const chunk = this.pollChunk(cx);
-      if (chunk === PENDING) return PENDING;
-      if (chunk === END) return this.half === "" ? null : this.encode("");
+      if (isPending(chunk)) return PENDING;
+      if (typeof chunk === "symbol" && chunk === END) {
+        return this.half === "" ? null : this.encode("");
+      }
       const bytes = chunk instanceof Uint8Array ? chunk : this.bytesOf(chunk);
       if (bytes.length > 0) return bytes.length > CHUNK_SIZE ? this.cut(bytes) : bytes;
     }

@@ -1,7 +1,8 @@
 import { Closing } from "../closing.ts";
 import { CHUNK_SIZE } from "../options.ts";
-import { SomeRead } from "../read/bytes.ts";
+import { SomeBytes } from "../read/bytes.ts";
 import type { Input } from "../read/input.ts";
+import { Read } from "../read/read.ts";
 import type { Output } from "../write/output.ts";
 import { write } from "../write/write.ts";
 
@@ -21,7 +22,7 @@ export function toReadableStream(
   return new ReadableStream<Uint8Array>({
     async pull(controller) {
       try {
-        const result = await new SomeRead(input, Infinity, CHUNK_SIZE);
+        const result = await new Read(input, Infinity, new SomeBytes(CHUNK_SIZE));
         if (result.status === "data") return controller.enqueue(result.data);
       } catch (error) {
         owner?.abort();

@@ -1,6 +1,6 @@
 import { UsageError } from "@pendant/futures";
-import type { Data } from "../results.ts";
-import { data, SizedRead } from "./bytes.ts";
+import { type Data, data } from "../results.ts";
+import { Limited } from "./bytes.ts";
 import type { Input } from "./input.ts";
 import { overLimit } from "./read.ts";
 
@@ -16,23 +16,23 @@ export type Framer<T> = (
   seen: number,
 ) => { readonly value: T; readonly length: number } | undefined;
 
-export class FrameRead<T> extends SizedRead<Data<T>> {
+export class Frame<T> extends Limited<Data<T>> {
   declare private readonly framer: Framer<T>;
 
-  constructor(input: Input, timeout: number, maxLength: number, framer: Framer<T>) {
-    super(input, timeout, maxLength);
+  constructor(maxLength: number, framer: Framer<T>) {
+    super(maxLength);
     this.framer = framer;
   }
 
-  protected take(input: Input): Data<T> | undefined {
+  take(input: Input): Data<T> | undefined {
     const { framer } = this;
     const { queue } = input;
-    const size = Math.min(queue.size, this.length);
+    const size = Math.min(queue.size, this.maxLength);
     const seen = input.searchedFor(framer);
     const frame = size > seen ? framer(queue.view(size), seen) : undefined;
     if (frame === undefined) {
       input.noteSearched(framer, size);
-      if (size === this.length) throw overLimit("whole frame", size);
+      if (size === this.maxLength) throw overLimit("whole frame", size);
       return undefined;
     }
     const { value, length } = frame;
@@ -42,9 +42,7 @@ export class FrameRead<T> extends SizedRead<Data<T>> {
           "It must give undefined until the whole frame has arrived.",
       );
     }
-    // A view of the queue would be overwritten by later input.
-    const isLent = value instanceof Uint8Array && value.buffer === queue.bytes.buffer;
-    const owned = isLent ? new Uint8Array(value) as T : value;
+    const owned = value instanceof Uint8Array ? queue.unshared(value) as T : value;
     input.consume(length);
     return data(owned);
   }

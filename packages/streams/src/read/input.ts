@@ -1,4 +1,5 @@
-import { type Context, FutureList, PENDING, UsageError } from "@pendant/futures";
+import { type Context, FutureList, UsageError } from "@pendant/futures";
+import { isPending } from "@pendant/futures/driver";
 import { ByteQueue } from "../byte-queue.ts";
 import { type Half, settle } from "../closing.ts";
 import type { Source } from "../endpoint.ts";
@@ -15,6 +16,7 @@ import {
   maxLengthOf,
   type ReaderOptions,
 } from "./options.ts";
+import type { Patterns } from "./patterns.ts";
 
 /** Holds the turn of a closed input for ever. */
 const SHUT = {};
@@ -28,6 +30,8 @@ export class Input implements Half {
   readonly maxLength: number;
   readonly isLittleEndian: boolean;
   charset: Charset;
+  /** What `readUntil` last looked for. A loop asks for the same again, often in a new array. */
+  patterns: Patterns | undefined = undefined;
   /** How many bytes have been consumed. */
   position = 0;
   /** The read that is waiting. While there is one, no other may start. */
@@ -64,7 +68,7 @@ export class Input implements Half {
   /** Makes the queue ready for `read` to look at, or throws if it may not. */
   admit(read: object | undefined): void {
     if (this.turn !== undefined && this.turn !== read) throw this.refusal();
-    this.window.close();
+    if (this.window.isOpen) this.window.close();
   }
 
   /** Ends the turn of `read`, if it has it. */
@@ -78,8 +82,8 @@ export class Input implements Half {
   fill(cx: Context): boolean {
     try {
       const chunk = this.source.pollRead(cx);
-      this.waiter = chunk === PENDING ? cx : undefined;
-      if (chunk === PENDING) return false;
+      this.waiter = isPending(chunk) ? cx : undefined;
+      if (isPending(chunk)) return false;
       if (chunk === null) this.hasEnded = true;
       else if (chunk.length > 0) this.queue.append(chunk);
       else throw badChunk(chunk);
@@ -99,6 +103,12 @@ export class Input implements Half {
     this.isInLongLine = false;
   }
 
+  /** Consumes whole lines. `mayGoOn` says that the last ended in a CR which an LF could follow. */
+  consumeLines(length: number, mayGoOn: boolean): void {
+    this.consume(length);
+    this.awaitsLf = mayGoOn && this.queue.size < this.charset.width && !this.hasEnded;
+  }
+
   /** How far earlier reads got in looking for `sought`. Going on from there keeps time linear. */
   searchedFor(sought: unknown): number {
     return this.sought === sought ? this.searched : 0;
@@ -111,7 +121,7 @@ export class Input implements Half {
 
   /** How many queued bytes come before the text: those of a byte-order mark, at the very start. */
   textOffset(): number {
-    if (this.position > 0) return 0;
+    if (this.position > 0 || this.queue.size < 2) return 0;
     const head = this.queue.view();
     this.charset = this.charset.orderedBy(head);
     return this.charset.markLength(head);

@@ -15,9 +15,9 @@ const MAX_SPAN = 2 * KIB;
  * one. Their bytes stay queued until the window closes, so any other read can follow exactly.
  */
 export class LineWindow {
+  isOpen = false;
   private readonly input: Input;
   private rules: LineRules = DEFAULT_LINE_RULES;
-  /** Empty while the window is closed. */
   private text = "";
   private cursor = 0;
   /** The queued bytes that `text` stands for. */
@@ -36,9 +36,8 @@ export class LineWindow {
     this.input = input;
   }
 
-  /** Whether `next` would give the line that these rules ask for. */
+  /** Whether `next`, on an open window, would give the line that these rules ask for. */
   serves(rules: LineRules): boolean {
-    if (this.cursor >= this.text.length) return false;
     const own = this.rules;
     return rules === own || rules.ending === own.ending && rules.keepEnding === own.keepEnding &&
         rules.maxLength >= own.maxLength;
@@ -55,6 +54,7 @@ export class LineWindow {
       this.span = 0;
       this.text = input.decode(from, to = firstEnd);
     }
+    this.isOpen = true;
     this.rules = rules;
     this.from = from;
     this.to = to;
@@ -85,16 +85,15 @@ export class LineWindow {
   /** Consumes the bytes of the lines that were handed out. */
   close(): void {
     const { input, text, cursor } = this;
-    if (text === "") return;
+    if (!this.isOpen) return;
+    this.isOpen = false;
     this.text = "";
     if (cursor < text.length) {
       this.span = 0;
       return input.consume(this.offsetOf(text, cursor));
     }
     this.span = Math.min(2 * Math.max(this.span, this.to), MAX_SPAN);
-    input.consume(this.to);
-    input.awaitsLf = input.queue.size < input.charset.width && !input.hasEnded &&
-      this.rules.ending === "any" && text.charCodeAt(cursor - 1) === CR;
+    input.consumeLines(this.to, this.rules.ending === "any" && text.charCodeAt(cursor - 1) === CR);
   }
 
   /** The offset just after the last line that surely ends by `limit`, and at least `firstEnd`. */

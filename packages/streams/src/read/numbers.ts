@@ -1,8 +1,7 @@
 import { checkChoice } from "../options.ts";
-import type { Data } from "../results.ts";
-import { data } from "./bytes.ts";
+import { type Data, data } from "../results.ts";
 import type { Input } from "./input.ts";
-import { Read } from "./read.ts";
+import type { Want } from "./read.ts";
 
 /** The kinds of fixed-width number. */
 export type NumberType = `${"int" | "uint"}${8 | 16 | 32 | 64}` | "float32" | "float64";
@@ -28,18 +27,17 @@ const LAYOUTS = new Map<NumberType, Layout>([
   ["float64", [8, (little) => view.getFloat64(0, little)]],
 ]);
 
-export class NumberRead<T extends NumberType> extends Read<Data<NumberOf<T>>> {
+export class FixedNumber<T extends NumberType> implements Want<Data<NumberOf<T>>> {
   declare private readonly layout: Layout;
   declare private readonly isLittleEndian: boolean;
 
-  constructor(input: Input, timeout: number, type: T, isLittleEndian: boolean) {
+  constructor(type: T, isLittleEndian: boolean) {
     if (!LAYOUTS.has(type)) checkChoice(type, "A number's type", [...LAYOUTS.keys()]);
-    super(input, timeout);
     this.layout = LAYOUTS.get(type)!;
     this.isLittleEndian = isLittleEndian;
   }
 
-  protected take(input: Input): Data<NumberOf<T>> | undefined {
+  take(input: Input): Data<NumberOf<T>> | undefined {
     const { queue } = input;
     const size = this.layout[0];
     if (queue.size < size) return undefined;

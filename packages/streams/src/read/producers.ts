@@ -2,8 +2,9 @@ import type { Future } from "@pendant/futures";
 import { checkLength } from "../options.ts";
 import type { Line, ReadResult } from "../results.ts";
 import type { Input } from "./input.ts";
-import { line, LineRead } from "./lines.ts";
-import { type LineOptions, type LineRules, lineRulesOf, type ReadOptions } from "./options.ts";
+import { OneLine } from "./lines.ts";
+import { type LineOptions, lineRulesOf, type ReadOptions } from "./options.ts";
+import { Read } from "./read.ts";
 import type { Producer } from "./sequence.ts";
 
 /** Repeats any read. */
@@ -25,7 +26,7 @@ export function repeating<D>(
 export class LineProducer implements Producer<Line> {
   private readonly input: Input;
   private readonly options: LineOptions | undefined;
-  private rules: LineRules | undefined = undefined;
+  private want: OneLine | undefined = undefined;
 
   constructor(input: Input, options: LineOptions | undefined) {
     this.input = input;
@@ -33,15 +34,15 @@ export class LineProducer implements Producer<Line> {
   }
 
   read(): Future<ReadResult<Line>> {
-    if (this.rules === undefined) {
-      this.rules = lineRulesOf(this.options, this.input.rules);
-      checkLength(this.rules.maxLength, "The maxLength of a sequence", 1);
+    if (this.want === undefined) {
+      this.want = new OneLine(lineRulesOf(this.options, this.input.rules));
+      checkLength(this.want.rules.maxLength, "The maxLength of a sequence", 1);
     }
-    return new LineRead(this.input, this.rules);
+    return new Read(this.input, this.want.rules.timeout, this.want);
   }
 
   ready(): Line | undefined {
-    const { rules, input: { window } } = this;
-    return rules !== undefined && window.serves(rules) ? line(window.next(), false) : undefined;
+    const { window } = this.input;
+    return window.isOpen ? this.want?.takeDecoded(window) : undefined;
   }
 }

@@ -1,24 +1,55 @@
 import { type Clock, Context, PENDING, type Poll, systemClock } from "@pendant/futures";
-import { ambient } from "@pendant/futures/driver";
+import {
+  ambient,
+  checkPendable,
+  isPending,
+  preempt,
+  stateAfter,
+  stepFor,
+} from "@pendant/futures/driver";
 import { LimitError } from "../errors.ts";
 import { FINISHED, type Finished, type ReadResult, TIMEOUT } from "../results.ts";
 import { Timed } from "../timed.ts";
 import type { Input } from "./input.ts";
+import type { LineWindow } from "./line-window.ts";
+
+/** What one kind of read is after. */
+export interface Want<D> {
+  /** Consumes and gives the result if the queue holds it. `undefined` asks for more bytes. */
+  take(input: Input): D | undefined;
+  /** Gives the result out of the open window, if it is there. */
+  takeDecoded?(window: LineWindow): D | undefined;
+}
 
 /**
  * Every kind of read. It consumes nothing until the poll that gives its result, which is why a
  * timeout or a cancel cannot lose anything.
  */
-export abstract class Read<D> extends Timed<D | Finished> {
+export class Read<D> extends Timed<D | Finished> {
   declare protected readonly input: Input;
+  declare private readonly want: Want<D>;
 
-  constructor(input: Input, timeout: number) {
+  constructor(input: Input, timeout: number, want: Want<D>) {
     super(timeout);
     this.input = input;
+    this.want = want;
   }
 
-  /** Consumes and gives the result if the queue holds it. `undefined` asks for more bytes. */
-  protected abstract take(input: Input): D | undefined;
+  // A copy of `Future`'s two methods, for the engine to specialise: it halves their cost.
+  override pend(cx: Context): Poll<ReadResult<D>> {
+    checkPendable(this.futureState, cx);
+    try {
+      const value = this.poll(cx);
+      this.futureState = stateAfter(value, cx);
+      return value;
+    } catch (error) {
+      throw this.failWith(error);
+    }
+  }
+
+  override next(): IteratorResult<typeof PENDING, ReadResult<D>> {
+    return --ambient.fuel < 0 ? preempt() : stepFor(this.pend(ambient.cx!));
+  }
 
   /** Gives the result if it can be had at once, and otherwise a timeout. */
   now(): ReadResult<D> {
@@ -27,11 +58,22 @@ export abstract class Read<D> extends Timed<D | Finished> {
     return result === PENDING ? TIMEOUT : result;
   }
 
+  protected override poll(cx: Context): Poll<ReadResult<D>> {
+    const { input } = this;
+    // No read can be waiting while the window is open, so nothing else needs checking.
+    const decoded = input.window.isOpen ? this.want.takeDecoded?.(input.window) : undefined;
+    if (decoded !== undefined) return decoded;
+    const value = this.advance(cx);
+    if (isPending(value)) return this.wait(cx);
+    if (input.turn === this) this.abandon();
+    return value;
+  }
+
   protected advance(cx: Context): Poll<D | Finished> {
     const input = this.input;
     input.admit(this);
     do {
-      const result = input.awaitsLf ? undefined : this.take(input);
+      const result = input.awaitsLf ? undefined : this.want.take(input);
       if (result !== undefined) return result;
       if (input.hasEnded) return ending(input);
     } while (input.fill(cx));

@@ -1,5 +1,5 @@
-import type { Data } from "../results.ts";
-import { data, holdsAll, SizedRead } from "./bytes.ts";
+import { type Data, data } from "../results.ts";
+import { Limited } from "./bytes.ts";
 import type { Input } from "./input.ts";
 
 /** No character of any supported encoding is longer. */
@@ -25,17 +25,17 @@ function takeText(input: Input, from: number, to: number): Data<string> | undefi
   return data(text);
 }
 
-export class TextRead extends SizedRead<Data<string>> {
-  protected take(input: Input): Data<string> | undefined {
-    if (this.length === 0) return data("");
+export class SomeText extends Limited<Data<string>> {
+  take(input: Input): Data<string> | undefined {
+    if (this.maxLength === 0) return data("");
     const from = input.textOffset();
-    return takeText(input, from, wholeCharacters(input, from, this.length));
+    return takeText(input, from, wholeCharacters(input, from, this.maxLength));
   }
 }
 
-export class AllTextRead extends SizedRead<Data<string>> {
-  protected take(input: Input): Data<string> | undefined {
-    if (!holdsAll(input, this.length)) return undefined;
+export class AllText extends Limited<Data<string>> {
+  take(input: Input): Data<string> | undefined {
+    if (!this.holdsAll(input)) return undefined;
     return takeText(input, input.textOffset(), input.queue.size);
   }
 }

@@ -1,0 +1,47 @@
+import type { ByteQueue } from "../byte-queue.ts";
+import { CR, LF } from "./charset.ts";
+import type { Input } from "./input.ts";
+import type { LineEnding, LineRules } from "./options.ts";
+
+const INCOMPLETE = -1;
+export const OVERLONG = -2;
+
+/** The offset just after the ending of the line that starts at `from`, or why there is none. */
+export function findEnd(input: Input, rules: LineRules, from: number): number {
+  const { queue: { bytes, start, size }, charset } = input;
+  const { ending, maxLength } = rules;
+  const width = charset.width;
+  const last = Math.min(size - width, from + maxLength);
+  let at = Math.max(from, input.searchedFor(ending));
+  for (; at <= last; at += width) {
+    if (width === 1) at = skipPrintable(input.queue, start + at, start + last) - start;
+    const unit = charset.unitAt(bytes, start + at);
+    if (unit !== LF && unit !== CR) continue;
+    const next = at + 2 * width <= size ? charset.unitAt(bytes, start + at + width) : undefined;
+    const needsNext = unit === CR && (ending === "\r\n" || ending === "any" && rules.keepEnding);
+    if (needsNext && next === undefined && !input.hasEnded) break;
+    const units = endingLength(ending, unit, next);
+    if (units > 0) return at + units * width;
+  }
+  input.noteSearched(ending, at);
+  return at > from + maxLength ? OVERLONG : INCOMPLETE;
+}
+
+/** The index of the first byte that could be CR or LF, or else `last`. */
+function skipPrintable({ bytes, words }: ByteQueue, index: number, last: number): number {
+  // Four at a time is three times as fast. Taking 14 from each byte borrows if any is smaller.
+  for (; index + 4 <= last; index += 4) {
+    const word = words.getInt32(index, true);
+    if (((word - 0x0e0e0e0e | 0) & ~word & 0x80808080) !== 0) break;
+  }
+  while (index < last && bytes[index] > CR) index++;
+  return index;
+}
+
+/** How many code units the ending has that starts with `unit`, or 0 if none does. */
+function endingLength(ending: LineEnding, unit: number, next: number | undefined): number {
+  if (unit === LF) return ending === "any" || ending === "\n" ? 1 : 0;
+  if (ending === "\n") return 0;
+  if (ending !== "\r" && next === LF) return 2;
+  return ending === "\r\n" ? 0 : 1;
+}
