@@ -132,6 +132,12 @@ class World {
     }
   }
 
+  /** Closes every sender, perhaps just after a last item. */
+  hangUp(sendsFirst) {
+    if (sendsFirst) this.start({ branches: [{ kind: "send", variant: 0 }], limit: 0 });
+    for (const { sender } of [this.ends, this.clones]) this.close(sender);
+  }
+
   apply({ action, pick, wait }) {
     const choose = (list, use) => list.length > 0 && use(list[pick % list.length]);
     if (action === "start") this.start(wait);
@@ -139,6 +145,7 @@ class World {
     else if (action === "cancel") choose(this.tasks, (task) => this.retire(task));
     else if (action === "release") choose(this.holds, (hold) => this.release(hold, pick % 3 > 0));
     else if (action === "close") this.close(this.end(pick < 6 ? "sender" : "receiver", pick));
+    else if (action === "hang up") this.hangUp(pick % 2 === 0);
     else if (action === "tick") this.clock.advance(1);
     else this.settle();
   }
@@ -168,6 +175,7 @@ function scripts(kinds) {
   const branch = fc.record({ kind: fc.constantFrom(...kinds), variant: fc.nat(5) });
   const weights = { start: 12, poll: 3, cancel: 2, release: 6, close: 1, tick: 2, settle: 3 };
   const actions = Object.entries(weights).flatMap(([name, count]) => Array(count).fill(name));
+  actions.push("hang up");
   const step = fc.record({
     action: fc.constantFrom(...actions),
     pick: fc.nat(11),
@@ -204,6 +212,6 @@ for (
   })
 ) {
   test(`random mixes of ${name}, cancelled at every step, lose and leak nothing`, () => {
-    fc.assert(fc.property(scripts(kinds), cancelAtEveryStep), { seed: 1, numRuns: 120 });
+    fc.assert(fc.property(scripts(kinds), cancelAtEveryStep), { seed: 1, numRuns: 200 });
   });
 }

@@ -1,7 +1,7 @@
 // Checked, never run: each `@ts-expect-error` marks a slip that must not compile.
 import { type Result, sleep, type TimeoutError } from "@pendant/futures";
 import { channel, type CLOSED, Mutex, Synchronized, timeoutOrClosed } from "@pendant/sync";
-import { ThreadChannel, ThreadMutex } from "@pendant/sync/thread";
+import { type ThreadChannel, ThreadMutex } from "@pendant/sync/thread";
 import { run, type Task, withTimeout } from "@pendant/task";
 import { type Equal, holds } from "../../futures/test/type-support.ts";
 

@@ -17,7 +17,7 @@ const FORMS = {
 };
 
 for (const [name, [make, form, tryTake]] of Object.entries(FORMS)) {
-  function setUp() {
+  const setUp = () => {
     const lock = make();
     const isFree = () => {
       const guard = lock[tryTake]();
@@ -25,7 +25,7 @@ for (const [name, [make, form, tryTake]] of Object.entries(FORMS)) {
       return guard !== undefined;
     };
     return [(callback) => lock[form](callback), isFree];
-  }
+  };
 
   test(`in a task, ${name} holds the lock through a function, a future or a task`, () =>
     simulate(function* () {

@@ -123,9 +123,9 @@ function pingPongRow(name: string, count: number, isTimed: boolean): TimedRow {
       Effection: withEffection(({ createQueue, race, sleep, spawn }) =>
         function* () {
           const [ping, pong] = [createQueue<number, never>(), createQueue<number, never>()];
-          yield* spawn(function* () {
+          void (yield* spawn(function* () {
             for (let i = 0; i < count; i++) pong.add((yield* ping.next()).value);
-          });
+          }));
           let total = 0;
           for (let i = 0; i < count; i++) {
             ping.add(1);
