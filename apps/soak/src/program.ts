@@ -1,0 +1,76 @@
+// The process under test: `SEED SECONDS`. It runs until SIGTERM, and then prints its outcome.
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import process from "node:process";
+import { channel, CLOSED, type Receiver, SharedMutex } from "@pendant/sync";
+import { all, attempt, fromPromise, main, scope, sleep, type Task } from "@pendant/task";
+import { WorkerError, WorkerPool } from "@pendant/task/worker";
+import { liveHeap } from "../../../test-support/heap.ts";
+import { Chance } from "./chance.ts";
+import { connection } from "./connection.ts";
+import type { Run } from "./flow.ts";
+import * as jobs from "./jobs.ts";
+import { type Outcome, Tally } from "./verdict.ts";
+
+const PORTS = 16;
+const WORKERS = 2;
+const MAX_SAMPLES = 60;
+
+type Pool = WorkerPool<typeof jobs>;
+
+const [seed, seconds] = process.argv.slice(2).map(Number);
+const outcome: Outcome = { tally: new Tally(), samples: [] };
+const { tally, samples } = outcome;
+const chance = new Chance(seed);
+/** Connections and crashes share it. The sampler holds it alone, to see the process at rest. */
+const activity = new SharedMutex();
+
+function* keepConnecting(run: Run): Task<never> {
+  for (;;) {
+    using _active = yield* activity.lockShared();
+    yield* connection(run);
+  }
+}
+
+function* keepCrashing(pool: Pool): Task<never> {
+  for (;;) {
+    yield* sleep(chance.below(1500));
+    using _active = yield* activity.lockShared();
+    const result = yield* attempt(pool.run("crash", chance.oneIn(2)));
+    assert(!result.ok, "A job that crashed gave a value.");
+    if (!(result.error instanceof WorkerError)) throw result.error;
+    tally.crashes++;
+  }
+}
+
+/** No retry is needed: a crash must fail only the job that caused it. */
+function* sumInWorkers(blocks: Receiver<Uint8Array>, pool: Pool): Task<void> {
+  for (let block; (block = yield* blocks.receive()) !== CLOSED;) {
+    assert.equal(yield* pool.run("checksum", block), jobs.checksum(block));
+    tally.summed += block.length;
+  }
+}
+
+function* keepSampling(): Task<never> {
+  const count = (folder: string): number => readdirSync(`/proc/self/${folder}`).length;
+  for (;;) {
+    yield* sleep(seconds * 1000 / MAX_SAMPLES);
+    using _atRest = yield* activity.lock();
+    const heap = yield* fromPromise(liveHeap);
+    const resident = process.memoryUsage.rss();
+    samples.push({ heap, resident, descriptors: count("fd"), threads: count("task") });
+  }
+}
+
+await main(scope(function* (s) {
+  s.defer(() => console.log(JSON.stringify(outcome)));
+  const pool: Pool = s.use(
+    new WorkerPool(new URL("./jobs.ts", import.meta.url), { size: WORKERS }),
+  );
+  const { sender, receiver } = channel<Uint8Array>(PORTS * 4);
+  using blocks = sender;
+  for (let i = 0; i < WORKERS * 4; i++) s.spawn(sumInWorkers(receiver, pool), { drain: true });
+
+  const ports = Array.from({ length: PORTS }, () => keepConnecting({ chance, tally, blocks }));
+  yield* all([...ports, keepCrashing(pool), keepSampling()]);
+}));

@@ -1,0 +1,63 @@
+/** What the process held at a moment when no port was open. */
+export interface Sample {
+  /** Live JavaScript objects, in bytes. */
+  readonly heap: number;
+  readonly descriptors: number;
+  readonly threads: number;
+  /** Resident memory, in bytes. It is shown but not judged, since allocators keep what is freed. */
+  readonly resident: number;
+}
+
+/** What has happened so far. */
+export class Tally {
+  /** Bytes that a writer accepted. */
+  sent = 0;
+  /** Bytes that were read, each compared with the byte that was sent. */
+  received = 0;
+  /** Bytes that were on their way when a port was unplugged, or the program was stopped. */
+  cutOff = 0;
+  /** Bytes for which a worker gave the right checksum. */
+  summed = 0;
+  cleanEnds = 0;
+  unplugs = 0;
+  readTimeouts = 0;
+  writeTimeouts = 0;
+  cancels = 0;
+  crashes = 0;
+}
+
+/** What the program prints when it has stopped. */
+export interface Outcome {
+  readonly tally: Tally;
+  readonly samples: Sample[];
+}
+
+/** The least number of samples that can show a trend. */
+export const ENOUGH_SAMPLES = 8;
+
+/** Compiled code still grows a little after the warm-up, and the runtimes start threads lazily. */
+const SLACK = { heap: 1_000_000, descriptors: 0, threads: 2 };
+
+/** The level of a resource just after the warm-up, and at the end. */
+export function levels(samples: Sample[], resource: keyof Sample): [number, number] {
+  const values = samples.map((sample) => sample[resource]);
+  const quarter = Math.floor(values.length / 4);
+  const median = (part: number[]): number => part.sort((a, b) => a - b)[part.length >> 1];
+  return [median(values.slice(quarter, 2 * quarter)), median(values.slice(-quarter))];
+}
+
+/** Gives what is wrong with a run: nothing, if it passed. */
+export function faultsOf({ tally, samples }: Outcome): string[] {
+  const faults = Object.entries(tally)
+    .filter(([name, count]) => count === 0 && name !== "cutOff")
+    .map(([name]) => `the run had no ${name}`);
+  const { sent, received, cutOff, summed } = tally;
+  if (sent !== received + cutOff) faults.push(`${sent - received - cutOff} bytes are missing`);
+  if (summed !== received) faults.push(`${received - summed} bytes never came back from a worker`);
+  if (samples.length < ENOUGH_SAMPLES) return [...faults, "the run has too few samples"];
+  for (const [resource, slack] of Object.entries(SLACK)) {
+    const [early, late] = levels(samples, resource as keyof Sample);
+    if (late > early + slack) faults.push(`${resource} grew from ${early} to ${late}`);
+  }
+  return faults;
+}
