@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import { test } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
+import { openPty, openSerial } from "@pendant/hal";
+import { run } from "@pendant/task";
+import mqtt from "mqtt";
+import { needsProgram } from "../../scripts/needs-program.ts";
+import { startProgram } from "../../test-support/runtime.ts";
+import { bridge, WINDOW } from "./bridge.ts";
+
+const mosquitto = needsProgram("mosquitto");
+const options = { skip: process.platform === "linux" ? mosquitto.skip : "needs Linux terminals" };
+const TOPIC = "boat/nmea";
+const BATCH = 20;
+
+async function until(condition) {
+  for (let tries = 0; !condition(); tries++) {
+    assert.ok(tries < 3000, `It never came true: ${condition}`);
+    await delay(10);
+  }
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** A broker on loopback that keeps its sessions across restarts, a subscriber, and a device. */
+async function setUp(t) {
+  const [folder, port] = [mkdtempSync(join(tmpdir(), "broker-")), await freePort()];
+  const settings = join(folder, "mosquitto.conf");
+  writeFileSync(
+    settings,
+    `listener ${port} 127.0.0.1\nallow_anonymous true\nuser ${userInfo().username}\n` +
+      `persistence true\npersistence_location ${folder}/\nmax_queued_messages 0\nset_tcp_nodelay true\n`,
+  );
+  const clients = [];
+  let broker;
+  const rig = {
+    url: `mqtt://127.0.0.1:${port}`,
+    pty: await openPty(),
+    sent: 0,
+    arrived: new Set(),
+    async startBroker() {
+      let log = "";
+      broker = spawn(mosquitto.path, ["-c", settings], { stdio: ["ignore", "ignore", "pipe"] });
+      broker.stderr.on("data", (text) => log += text);
+      await until(() => / running/.test(log));
+    },
+    async stopBroker() {
+      if (broker?.kill()) await once(broker, "close");
+      broker = undefined;
+    },
+    connect(more = {}) {
+      clients.push(mqtt.connect(rig.url, { reconnectPeriod: 50, ...more }).on("error", () => {}));
+      return clients.at(-1);
+    },
+    async send() {
+      const lines = Array.from({ length: BATCH }, () => `${rig.sent++}`.padEnd(80) + "\r\n");
+      await rig.pty.write(lines.join(""));
+      return (await rig.pty.flush({ timeout: 300 })).status === "flushed";
+    },
+    /** Gives how many lines the port surely took. */
+    async sendUntilStalled() {
+      while (await rig.send()) assert.ok(rig.sent < 5000, "It kept reading with no broker.");
+      return rig.sent - BATCH;
+    },
+    async receivesFirst(count) {
+      await until(() => rig.arrived.size >= count);
+      for (let line = 0; line < count; line++) assert.ok(rig.arrived.has(line), `${line} is lost.`);
+    },
+  };
+  t.after(async () => {
+    rig.pty.abort();
+    for (const client of clients) client.end(true);
+    await rig.stopBroker();
+    rmSync(folder, { recursive: true });
+  });
+
+  await rig.startBroker();
+  await rig.connect({ clientId: "subscriber", clean: false })
+    .on("message", (_, payload) => rig.arrived.add(Number(payload)))
+    .subscribeAsync(TOPIC, { qos: 1 });
+  return rig;
+}
+
+test("every line arrives though the broker restarts, and few wait for it", options, async (t) => {
+  const rig = await setUp(t);
+  const client = rig.connect();
+  const publishAsync = client.publishAsync.bind(client);
+  let [waiting, mostWaiting] = [0, 0];
+  client.publishAsync = (...args) => {
+    mostWaiting = Math.max(mostWaiting, ++waiting);
+    return publishAsync(...args).finally(() => waiting--);
+  };
+  const port = await openSerial(rig.pty.path, { baudRate: 115_200 });
+  const running = run(bridge(port, client, TOPIC));
+  const ending = assert.rejects(running, { kind: "disconnected" });
+
+  for (let round = 0; round < 2; round++) {
+    await until(() => client.connected);
+    for (let batch = 0; batch < 10; batch++) await rig.send();
+    await Promise.all([rig.stopBroker(), rig.sendUntilStalled()]);
+    await rig.sendUntilStalled();
+    await rig.startBroker();
+  }
+  await rig.pty.close();
+  await ending;
+  await rig.receivesFirst(rig.sent);
+  assert.equal(mostWaiting, WINDOW);
+});
+
+test("after SIGTERM, it waits for the broker to take what was read", options, async (t) => {
+  const rig = await setUp(t);
+  const main = new URL("./main.ts", import.meta.url);
+  const child = startProgram(main, [rig.pty.path, "115200", rig.url, TOPIC]);
+  t.after(() => void child.kill("SIGKILL"));
+  const ended = once(child, "exit");
+  await once(child.stderr, "data");
+
+  await rig.stopBroker();
+  const taken = await rig.sendUntilStalled();
+  process.kill(child.pid, "SIGTERM");
+  await rig.startBroker();
+  assert.deepEqual(await ended, [143, null]);
+  await rig.receivesFirst(taken);
+});
