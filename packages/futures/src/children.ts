@@ -1,12 +1,17 @@
 import { boxed } from "./boxed.ts";
 import { UsageError } from "./errors.ts";
-import type { Future } from "./future.ts";
+import { Future } from "./future.ts";
 import type { Pollable } from "./poll.ts";
 
 /** Takes ownership of a combinator's inputs, in the array that holds them. */
 export function adopt(combinator: string, inputs: Pollable<unknown>[]): Future<unknown>[] {
   if (inputs.length === 0) throw new UsageError(`${combinator} needs at least one future.`);
-  for (let i = 0; i < inputs.length; i++) inputs[i] = boxed(inputs[i]);
+  try {
+    for (let i = 0; i < inputs.length; i++) inputs[i] = boxed(inputs[i]);
+  } catch (error) {
+    for (const input of inputs) if (input instanceof Future) input.drop();
+    throw error;
+  }
   return inputs as Future<unknown>[];
 }
 

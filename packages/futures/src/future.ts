@@ -56,8 +56,8 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
   }
 
   /**
-   * Whether it has been neither polled nor dropped, and so has done nothing. A future that acts at
-   * the call overrides this with false.
+   * Whether it has been neither polled nor dropped. A future that need not be waited for, as its
+   * call does the work, overrides this with false.
    */
   get isUnused(): boolean {
     return this.futureState === FRESH;

@@ -199,6 +199,33 @@ test("past the grace period a stuck task is named, and its callers still unwind"
   assert.equal(tree.clock.now(), 100);
 });
 
+test("an abandoned generator and its callees still release what needs no wait", async () => {
+  const log = [];
+  function* callee() {
+    using _ = resource(log, "callee");
+    try {
+      yield* never();
+    } finally {
+      yield* shield(() => assert.fail("started"));
+    }
+  }
+  const tree = cancelAfter(0, function* () {
+    using _ = resource(log, "stuck");
+    try {
+      yield* never();
+    } finally {
+      using _ = resource(log, "cleanup");
+      yield* (function* () {
+        using _ = resource(log, "between");
+        yield* callee();
+      })();
+      log.push("carried on");
+    }
+  });
+  await assert.rejects(tree.finish(), { name: "GraceError" });
+  assert.deepEqual(log, ["callee", "between", "cleanup", "stuck"]);
+});
+
 test("the grace period bounds every way of not stopping", async () => {
   const ways = {
     shield: () => shield(never()),

@@ -148,6 +148,10 @@ test("race waits for its losers, and disposes what they still give", async () =>
   assert.deepEqual(log, ["cleaned", "disposed"]);
 });
 
+test("allSettled throws the failures that a cancel keeps it from giving", async () => {
+  await assert.rejects(cancelAfter(5, allSettled([failAfter(1, E1), never()])).finish(), E1);
+});
+
 test("any gives the first success, past earlier failures", async () => {
   assert.equal(await complete(any([failAfter(1, E1), after(5, "b"), never()])), "b");
 });

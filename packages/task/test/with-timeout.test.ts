@@ -93,5 +93,8 @@ test("a clock of its own times the work", async () => {
 });
 
 test("a NaN limit is refused at once", () => {
+  const provider = new ValueProvider();
   assert.throws(() => withTimeout(never, NaN), /not NaN/);
+  assert.throws(() => withTimeout(provider.get(), NaN), /not NaN/);
+  assert.equal(provider.hasFuture, false);
 });

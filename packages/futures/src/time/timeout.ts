@@ -15,8 +15,14 @@ abstract class TimeLimit<T, Outcome> extends Future<Outcome> {
 
   constructor(child: Pollable<T>, ms: number, clock: Clock | undefined) {
     super();
-    this.ms = checkDelay(ms, "A timeout");
+    this.ms = ms;
     this.child = boxed(child);
+    try {
+      checkDelay(ms, "A timeout");
+    } catch (error) {
+      this.child.drop();
+      throw error;
+    }
     this.clock = clock;
     this.timer = undefined;
   }

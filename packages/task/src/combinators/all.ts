@@ -14,12 +14,18 @@ class All extends Collector<unknown[]> {
 }
 
 class AllSettled extends Collector<Result<unknown>[]> {
-  override childEnded(group: Group, child: Fiber): void {
-    // There is no result to carry an error once the whole has been cancelled.
-    if (group.isStopping) super.childEnded(group, child);
+  private readonly failures: unknown[] = [];
+
+  override childEnded(_group: Group, child: Fiber): void {
+    if (!child.hasFailed) return;
+    this.failures.push(child.result);
   }
 
   override joined(group: Group): void {
+    // With no results to carry them, the failures are thrown.
+    if (group.isStopping && this.failures.length > 0) {
+      group.errors = [...this.failures, ...group.errors ?? []];
+    }
     group.value = bundle(this.children.map((child): Result<unknown> => {
       return child.hasFailed
         ? { ok: false, error: child.result }
@@ -46,7 +52,7 @@ export function all(inputs: Iterable<Work<unknown>>): Task<unknown[]> {
 
 /**
  * Runs every input at once, and gives each outcome in order. A failure cancels nothing.
- * Cancel safety: as for `all`.
+ * Cancel safety: as for `all`. After a cancel, the failures of its inputs are thrown.
  */
 export function allSettled<const W extends readonly Work<unknown>[]>(
   inputs: W,

@@ -36,6 +36,8 @@ const CANCELLED = 1 << 11;
 const FINISHED = SUCCEEDED | FAILED | CANCELLED;
 /** Its group cancelled it on the way out, so the group's work is incomplete unless it succeeds. */
 const INTERRUPTED = 1 << 12;
+/** Its grace period is over, and what is being abandoned must start nothing. */
+const SCOPES_FORBIDDEN = 1 << 13;
 
 /** One stack of generators that an executor runs step by step. It is also its own handle. */
 export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<T> {
@@ -108,6 +110,10 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
     return (this.flags & (CANCEL_REQUESTED | UNWINDING)) === CANCEL_REQUESTED;
   }
 
+  get mayEnterScope(): boolean {
+    return (this.flags & SCOPES_FORBIDDEN) === 0;
+  }
+
   get wasCutShort(): boolean {
     return (this.flags & (INTERRUPTED | SUCCEEDED)) === INTERRUPTED;
   }
@@ -161,6 +167,10 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
   interrupt(): void {
     if (!this.isCancelRequested) this.flags |= INTERRUPTED;
     this.cancel();
+  }
+
+  forbidScopes(isForbidden: boolean): void {
+    this.flags = isForbidden ? this.flags | SCOPES_FORBIDDEN : this.flags & ~SCOPES_FORBIDDEN;
   }
 
   hold(): void {

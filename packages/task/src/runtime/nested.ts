@@ -61,6 +61,7 @@ export class NestedGroup extends Group implements Steps {
     if (parent === undefined) {
       parent = currentFiber();
       if (parent.isCancelPending && !this.supervisor.defiesCancel()) return landCancel(parent);
+      if (!parent.mayEnterScope) return SUSPENDED;
       this.enter(parent);
     }
     if (!this.isClosed) {

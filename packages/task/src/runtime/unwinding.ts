@@ -1,9 +1,12 @@
-import { discard } from "@pendant/futures/driver";
+import { ambient, discard } from "@pendant/futures/driver";
 import type { Steps } from "../task.ts";
 import { Alarm } from "./alarm.ts";
 import { dropWait, findWait, type Frame } from "./chain.ts";
 import type { Fiber } from "./fiber.ts";
 import { overdue } from "./inspect.ts";
+
+/** Each `return()` cuts one waiting `finally` short. A generator that swallows them never ends. */
+const MAX_CUTS = 8;
 
 const alreadyDone = (): IteratorResult<never> => ({ done: true, value: undefined });
 
@@ -75,9 +78,28 @@ export class Unwinding {
     this.fiber.nested = undefined;
     nested?.errors?.forEach((error) => this.collect(error));
     discard(nested?.value);
-    // The caller's `return()` is passed down to this generator, and must not resume it.
-    steps.return = alreadyDone;
-    dropWait(steps);
+    // Cleanup that needs no wait still runs, so that a lock is not held for ever.
+    const { fuel } = ambient;
+    this.fiber.forbidScopes(true);
+    for (let frame: Frame | undefined = findWait(steps); frame; frame = frame.caller) {
+      this.cutOff(frame.steps);
+    }
+    this.fiber.forbidScopes(false);
+    ambient.fuel = fuel;
+  }
+
+  private cutOff(steps: Steps): void {
+    try {
+      for (let cuts = 0; cuts < MAX_CUTS; cuts++) {
+        ambient.fuel = 0;
+        if (steps.return!().done) return;
+      }
+      // The caller's `return()` is passed down to this generator, and must not resume it.
+      steps.return = alreadyDone;
+      dropWait(steps);
+    } catch (error) {
+      this.collect(error);
+    }
   }
 
   private collect(error: unknown): void {
