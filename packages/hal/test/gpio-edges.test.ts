@@ -132,7 +132,7 @@ inSimulatedTime("after a replug, old lines stay dead and do not block new ones",
   const gpio = new SimulatedGpio(1);
   const old = s.use(yield* gpio.open()).output(0);
   gpio.unplug();
-  gpio.plug();
+  gpio.plugIn();
   s.use(yield* gpio.open()).output(0, { initial: true });
   assert.throws(() => old.toggle(), { kind: "disconnected" });
   yield* old.close();

@@ -36,7 +36,7 @@ function fakeDev(t: TestContext, files: Record<number, FakeChip | number>) {
       else put(info, abi.gpio_v2_line_info.name, lines[info[abi.gpio_v2_line_info.offset]]);
       return 0;
     },
-  } as Sys);
+  } as Partial<Sys> as Sys);
   t.after(() => {
     replacement[Symbol.dispose]();
     assert.equal(open.size, 0, "a descriptor was left open");

@@ -66,7 +66,7 @@ inSimulatedTime("after a replug, only a new open works", function* (s) {
   const old = s.use(yield* i2c.open()).device(0x50);
   i2c.unplug();
   yield* failure("not-found", i2c.open());
-  i2c.plug();
+  i2c.plugIn();
   yield* failure("disconnected", old.read(1));
   yield* s.use(yield* i2c.open()).device(0x50).read(1);
 });

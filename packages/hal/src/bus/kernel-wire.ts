@@ -69,7 +69,9 @@ export class KernelWire implements Wire {
     if (outcome.ok) return outcome.value;
     const cause = outcome.error as Error;
     const reason = `the thread for its transfers failed. ${cause.message}`;
-    throw new DeviceError({ kind: "io", operation, path: this.path, reason, cause });
+    // Deno and Node both name the flag that they want, which is all that their refusals share.
+    const kind = cause.message.includes("--allow-") ? "permission" : "io";
+    throw new DeviceError({ kind, operation, path: this.path, reason, cause });
   }
 
   /** The wire is busy until `work` ends, whether or not anybody still waits for it. */

@@ -1,13 +1,12 @@
-import { UsageError } from "@pendant/futures";
-import { type Bytes, checkChoice, checkInteger, copyBytes, show } from "../bus/arguments.ts";
+import { type Bytes, checkChoice, checkInteger, copyBytes } from "../bus/arguments.ts";
+import { makeNoise, type Noise } from "./noise.ts";
 import { Pluggable } from "./pluggable.ts";
 
 /** A simulated bus that can be told to misbehave. */
 export abstract class FaultyBus<Fault extends string> extends Pluggable {
   private readonly errnos: Readonly<Record<Fault, number>>;
   private readonly faults: { errno: number; count: number }[] = [];
-  private noiseRate = 0;
-  private noiseState = 0;
+  private noise: Noise | undefined = undefined;
 
   /** `errnos` says how the kernel reports each fault. */
   constructor(path: string, errnos: Readonly<Record<Fault, number>>) {
@@ -30,11 +29,7 @@ export abstract class FaultyBus<Fault extends string> extends Pluggable {
    * @throws {UsageError} if `rate` is not from 0 to 1.
    */
   setNoise(rate: number, seed = 1): void {
-    if (!(typeof rate === "number" && rate >= 0 && rate <= 1)) {
-      throw new UsageError(`A rate of noise must be from 0 to 1, not ${show(rate)}.`);
-    }
-    this.noiseState = checkInteger(seed, "A seed", 0, 2 ** 32 - 1);
-    this.noiseRate = rate;
+    this.noise = makeNoise(rate, seed);
   }
 
   /** The `-errno` that the transaction starting now must fail with, if any. */
@@ -49,14 +44,7 @@ export abstract class FaultyBus<Fault extends string> extends Pluggable {
   protected hear(answer: Bytes, length: number): Uint8Array {
     const heard = new Uint8Array(length).fill(0xff);
     heard.set(copyBytes(answer).subarray(0, length));
-    for (let at = 0; this.noiseRate > 0 && at < length; at++) {
-      if (this.random() < this.noiseRate) heard[at] ^= 1 << Math.floor(this.random() * 8);
-    }
-    return heard;
-  }
-
-  private random(): number {
-    this.noiseState = (Math.imul(this.noiseState, 1664525) + 1013904223) >>> 0;
-    return this.noiseState / 2 ** 32;
+    const { noise } = this;
+    return noise === undefined ? heard : heard.map((byte) => byte ^ noise(8));
   }
 }

@@ -23,7 +23,7 @@ export abstract class Pluggable {
   }
 
   /** Puts it back. As with real hardware, only what is opened from now on works. */
-  plug(): void {
+  plugIn(): void {
     if (!this.connection.isLive) this.connection = { isLive: true };
   }
 

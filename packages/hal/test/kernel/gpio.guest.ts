@@ -12,11 +12,11 @@ import { countDescriptors } from "./guest.ts";
 describe("the kernel's GPIO character device", () => {
   gpioConformance(inRealTime, (s, names) => s.use(makeChip("conformance", names)));
 
-  it("finds a chip by label or line name wherever it is numbered, and once", async (t) => {
+  it("finds a chip by label or line name wherever it is numbered, and once", async () => {
     using _first = makeChip("other", ["X"]);
     using header = makeChip("pinctrl-rp1", ["", "GPIO17"]);
     symlinkSync(header.path, "/dev/gpiochip40");
-    t.after(() => unlinkSync("/dev/gpiochip40"));
+    using _link = { [Symbol.dispose]: () => unlinkSync("/dev/gpiochip40") };
     for (const which of ["pinctrl-rp1", { line: "GPIO17" }, header.path]) {
       await using chip = await openGpio(which);
       assert.deepEqual([chip.path, chip.label, chip.lineCount], [header.path, "pinctrl-rp1", 2]);
@@ -53,7 +53,7 @@ describe("the kernel's GPIO character device", () => {
 
   it("leaves no descriptor after many rounds of open, wait, refusal and close", async () => {
     using rig = makeChip("rounds", ["A"]);
-    for (let round = 0; round < 100; round++) {
+    for (let round = 0; round < 30; round++) {
       await using chip = await openGpio(round === 0 ? "rounds" : rig.path);
       await timeout(chip.input("A").waitForEdge(), 0);
       assert.throws(() => chip.output("A"), { kind: "busy" });

@@ -1,5 +1,5 @@
 // Runs every *.guest.ts here against real Linux drivers, in a QEMU guest with no network:
-// `npm run test:kernel -- [deno|bun|node]... [gpio|i2c|spi|serial]...`
+// `npm run test:kernel -- [deno|bun|node|koffi]... [gpio|i2c|spi|serial]...`
 import { globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -31,7 +31,7 @@ if (files.length === 0) {
 const machine = hostMachine();
 const { image, modules } = prepareKernel(machine, cache);
 const userland = hostUserland(
-  Object.keys(RUNNERS).map((name) => realpathSync(join(project, "node_modules/.bin", name))),
+  ["deno", "bun", "node"].map((name) => realpathSync(join(project, "node_modules/.bin", name))),
 );
 const scratch = mkdtempSync(join(tmpdir(), "pendant-kernel-"));
 try {

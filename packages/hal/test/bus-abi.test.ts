@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import process from "node:process";
+import { test } from "node:test";
+import * as gpio from "../src/gpio/abi.ts";
+import * as i2c from "../src/i2c/abi.ts";
+import * as spi from "../src/spi/abi.ts";
+
+const HEADERS = ["gpio", "i2c", "i2c-dev", "spi/spidev"].map((name) => `linux/${name}.h`);
+
+/** What C must agree with: a constant, a macro of one argument, or a struct's size and offsets. */
+function claims(name: string, value: unknown): string[] {
+  if (typeof value === "number") return [`${name} == ${value}u`];
+  if (typeof value === "function") return [1, 2, 511].map((n) => `${name}(${n}) == ${value(n)}u`);
+  const type = `${name === "i2c_smbus_data" ? "union" : "struct"} ${name}`;
+  return Object.entries(value as object).map(([field, at]) =>
+    `${field === "sizeof" ? `sizeof(${type})` : `offsetof(${type}, ${field})`} == ${at}`
+  );
+}
+
+function compile(all: string[]) {
+  const input = [
+    ...["stddef.h", "asm/ioctls.h", ...HEADERS].map((header) => `#include <${header}>`),
+    ...all.map((claim) => `_Static_assert(${claim}, "");`),
+  ].join("\n");
+  const compiler = process.env.CC ?? "gcc";
+  return spawnSync(compiler, ["-fsyntax-only", "-x", "c", "-"], { input, encoding: "utf8" });
+}
+
+const canCompile = process.platform === "linux" && compile([]).status === 0;
+const skip = !canCompile && !process.env.PENDANT_REQUIRE_PEERS && "needs gcc and linux-libc-dev";
+
+test(
+  "every GPIO, I2C and SPI constant and layout is that of the kernel's headers",
+  { skip },
+  () => {
+    const all = Object.entries({ ...gpio, ...i2c, ...spi }).flatMap((entry) => claims(...entry));
+    const { status, stderr } = compile(all);
+    assert.equal(status, 0, stderr);
+    assert.notEqual(compile(claims("i2c_msg", { buf: 6 })).status, 0, "a wrong claim compiled");
+  },
+);
