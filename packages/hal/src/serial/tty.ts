@@ -1,4 +1,4 @@
-import { sleep } from "@pendant/futures";
+import { type Context, PENDING, type Poll, sleep } from "@pendant/futures";
 import { check, type Meanings } from "../errors.ts";
 import type { Sys } from "../sys/sys.ts";
 import { FLAG, REQUEST, SERIAL_ICOUNTER, Struct } from "./abi.ts";
@@ -9,6 +9,10 @@ import { apply, type Claim, claim, unlock } from "./tty-setup.ts";
 import type { InputSignals, LineErrors, OutputSignals, Uart } from "./uart.ts";
 
 const MAX_CLOSE_CHECK_MS = 100;
+/** The largest transmit buffer of a UART or a USB adapter. */
+const MAX_FIFO = 4096;
+/** A USB adapter reports its status about this late. */
+const STATUS_LAG_MS = 20;
 
 const NO_SUCH_THING = [
   "unsupported",
@@ -23,6 +27,10 @@ export class Tty extends Descriptor implements Uart {
   /** The driver counts from when it was loaded. */
   private readonly countsAtOpen = new Struct(SERIAL_ICOUNTER.size);
   private isBreaking = false;
+  /** The most that the hardware can hold: what it has been given since it was last empty. */
+  private inHardware = 0;
+  /** When the driver's own queue was first seen empty, since the last write. */
+  private handedOverAt: number | undefined = undefined;
 
   /** Opens, locks and sets up a port. If this throws, nothing is left open. */
   static open(sys: Sys, path: string, settings: SerialSettings, isExclusive: boolean): Tty {
@@ -54,12 +62,20 @@ export class Tty extends Descriptor implements Uart {
     this.settings = settings;
   }
 
+  override pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
+    const count = super.pollWrite(cx, bytes);
+    if (count === PENDING) return count;
+    this.inHardware = Math.min(this.inHardware + count, MAX_FIFO);
+    this.handedOverAt = undefined;
+    return count;
+  }
+
   queued(): number {
     if (this.claim.isPty) return 0;
     const answer = new Struct();
     const result = this.sys.ioctl(this.fd, REQUEST.TIOCOUTQ, answer.bytes);
     if (result < 0) throw this.failure(result, "flush");
-    return answer.get() || Number(this.isShifting());
+    return answer.get() || this.queuedInHardware();
   }
 
   override discardOutput(): void {
@@ -113,6 +129,17 @@ export class Tty extends Descriptor implements Uart {
     unlock(this.claim);
     if (this.claim.isPty) this.sys.close(this.fd);
     else return finish(this.sys.closeInBackground(this.fd));
+  }
+
+  /** An estimate. Some hardware never says that it is empty, so it gets only the time it needs. */
+  private queuedInHardware(): number {
+    if (!this.isShifting()) return this.inHardware = 0;
+    const now = performance.now();
+    const isHeldBack = this.settings.flowControl === "hardware" && !this.getSignals().cts;
+    if (this.handedOverAt === undefined || isHeldBack) this.handedOverAt = now;
+    const msLeft = this.handedOverAt + this.inHardware * this.byteTime - now;
+    if (msLeft < -STATUS_LAG_MS) return this.inHardware = 0;
+    return Math.max(1, Math.round(msLeft / this.byteTime));
   }
 
   /** Whether the UART still has bits to send. Not every driver can say. */
