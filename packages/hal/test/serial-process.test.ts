@@ -1,0 +1,56 @@
+// What shows only in a process of its own.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import process from "node:process";
+import { describe, it } from "node:test";
+import { fileURLToPath } from "node:url";
+import { runProgram, runtime } from "../../../test-support/runtime.ts";
+import { needsLinux } from "./serial-support.ts";
+
+const program = (name: string) => new URL(`./programs/serial-${name}.ts`, import.meta.url);
+
+async function output(name: string, ...args: string[]): Promise<string> {
+  const { code, stdout, stderr } = await runProgram(program(name), args);
+  assert.equal(code, 0, stderr);
+  return stdout.trim();
+}
+
+describe("a process with a port", needsLinux, () => {
+  const cases = [
+    ["ends once a close has failed its read", "close", "This reader is closed."],
+    ["ends with the port open, if nothing waits", "timeout", "timeout"],
+    ["stays alive for a read", "wait", "late"],
+    ["resumes a read with no help from a timer", "trips", "done"],
+    ["can exit during a read", "exit", "exiting"],
+  ];
+  for (const [title, way, expected] of cases) {
+    it(title, async () => assert.equal(await output("exit", way), expected));
+  }
+
+  for (const way of ["end", "terminate"]) {
+    it(`reads in a worker, and outlives its ${way}`, async () => {
+      assert.equal(await output("worker", way), "line 0,line 1,line 2");
+    });
+  }
+
+  it("holds no more after 10,000 rounds of open, cancel, read and unplug", async () => {
+    const growth = JSON.parse(await output("churn"));
+    assert.ok(growth.descriptors <= 0, `${growth.descriptors} more descriptors`);
+    // A runtime's own pools come and go by a few threads.
+    assert.ok(growth.threads <= 4, `${growth.threads} more threads`);
+    assert.ok(growth.heap < 500_000, `${growth.heap} more bytes`);
+  });
+
+  it("is told which permission it lacks", { skip: runtime === "bun" && "Bun has none" }, () => {
+    const flags = runtime === "deno"
+      ? ["run", "--no-prompt", "--allow-read"]
+      : ["--conditions=pendant-source", "--permission", "--allow-fs-read=*"];
+    const args = [...flags, fileURLToPath(program("refused"))];
+    const printed = execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe" });
+    assert.match(printed, /^permission: Cannot open \/dev\/null: .* needs --allow-ffi/);
+  });
+});
+
+it("another platform can simulate, and is told why it cannot open", async () => {
+  assert.match(await output("refused", "darwin"), /^unsupported: .* need Linux .*\/sim/);
+});

@@ -1,0 +1,168 @@
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { describe, it } from "node:test";
+import { UsageError } from "@pendant/futures";
+import { openPty, openSerial } from "@pendant/hal";
+import { all, sleep, type Task } from "@pendant/task";
+import fc from "fast-check";
+import { REQUEST, TERMIOS2 } from "../src/serial/abi.ts";
+import { OPEN_FLAGS } from "../src/serial/tty-setup.ts";
+import { loadSys } from "../src/sys/sys.ts";
+import { dataOf } from "./conformance/serial.ts";
+import { failure, inRealTime as test, pattern } from "./conformance/support.ts";
+import { countDescriptors, needsLinux, ptyIn, termiosOf } from "./serial-support.ts";
+
+const baudRate = 115_200;
+
+describe("opening a port", needsLinux, () => {
+  test("sets any rate, as the kernel reads it back", function* (s) {
+    const { path } = yield* ptyIn(s);
+    for (const baudRate of [50, 9600, 31_250, 38_400, 57_600, 250_000, 4_000_000, 12_000_000]) {
+      const port = yield* openSerial(path, { baudRate });
+      const termios = termiosOf(path);
+      assert.equal(termios.get(TERMIOS2.c_ospeed), baudRate);
+      assert.equal(termios.get(TERMIOS2.c_ispeed), baudRate);
+      yield* port.close();
+    }
+  });
+
+  test("gives the right error number every time, and keeps no descriptor", function* (s) {
+    const folder = mkdtempSync(`${tmpdir()}/pendant-`);
+    s.defer(() => rmSync(folder, { recursive: true }));
+    writeFileSync(`${folder}/file`, "");
+    const cases = [["missing", "not-found", "ENOENT"], ["file", "wrong-device", "ENOTTY"]];
+    const before = countDescriptors();
+    for (let round = 0; round < 1000; round++) {
+      for (const [name, kind, code] of cases) {
+        const path = `${folder}/${name}`;
+        const error = yield* failure(kind, openSerial(path, { baudRate }));
+        assert.deepEqual([error.code, error.operation, error.path], [code, "open", path]);
+      }
+    }
+    assert.ok(countDescriptors() <= before);
+  });
+
+  it("refuses a path that is no path, and a missing rate", async () => {
+    await assert.rejects(openSerial("/dev/null\0x", { baudRate }).then(), UsageError);
+    await assert.rejects(openSerial(undefined as never, { baudRate }).then(), UsageError);
+    await assert.rejects(openSerial("/dev/null", undefined as never).then(), /baudRate: 9600/);
+  });
+
+  test("says that a pseudo-terminal has no RS-485 or modem lines", function* (s) {
+    const { path } = yield* ptyIn(s);
+    const before = countDescriptors();
+    const error = yield* failure("unsupported", openSerial(path, { baudRate, rs485: true }));
+    assert.match(error.message, /no RS-485/);
+    assert.ok(countDescriptors() <= before);
+    const port = s.use(yield* openSerial(path, { baudRate, rs485: false, parity: "even" }));
+    assert.throws(() => port.setSignals({ dtr: false }), { kind: "unsupported", code: "ENOTTY" });
+  });
+
+  test("does not disturb a port that is in use", function* (s) {
+    const { path } = yield* ptyIn(s);
+    s.use(yield* openSerial(path, { baudRate }));
+    yield* failure("busy", openSerial(path, { baudRate: 300 }));
+    yield* failure("busy", openSerial(path, { baudRate: 300, exclusive: false }));
+    assert.equal(termiosOf(path).get(TERMIOS2.c_ospeed), baudRate);
+  });
+
+  test("shares a port only among those who all agree to", function* (s) {
+    const { path } = yield* ptyIn(s);
+    s.use(yield* openSerial(path, { baudRate, exclusive: false }));
+    s.use(yield* openSerial(path, { baudRate, exclusive: false }));
+    yield* failure("busy", openSerial(path, { baudRate }));
+  });
+
+  test("respects another program's TIOCEXCL, even as root", function* (s) {
+    const { path } = yield* ptyIn(s);
+    const sys = loadSys(path);
+    const fd = sys.open(path, OPEN_FLAGS);
+    s.defer(() => void sys.close(fd));
+    sys.ioctl(fd, REQUEST.TIOCEXCL, 0);
+    yield* failure("busy", openSerial(path, { baudRate }));
+  });
+});
+
+describe("a port that is not read", needsLinux, () => {
+  test("takes each block whole or not at all, and leaves the event loop free", function* (s) {
+    const pty = yield* ptyIn(s);
+    const port = s.use(yield* openSerial(pty.path, { baudRate }));
+    const block = pattern(65_536);
+    let [blocks, ticks] = [0, 0];
+    const ticker = setInterval(() => ticks++, 10);
+    s.defer(() => clearInterval(ticker));
+    while ((yield* port.write(block, { timeout: 100 })).status === "accepted") blocks++;
+    assert.ok(ticks > 0);
+    for (; blocks > 0; blocks--) {
+      assert.deepEqual(yield* dataOf(pty.readExact(block.length)), block);
+    }
+    assert.equal((yield* pty.read({ timeout: 10 })).status, "timeout");
+  });
+});
+
+describe("a pseudo-terminal", needsLinux, () => {
+  test("closes at once if nobody has its port open", function* () {
+    const pty = yield* openPty({ closeTimeout: Infinity });
+    yield* pty.write("unheard");
+    assert.equal((yield* pty.close()).status, "closed");
+  });
+
+  test("hands over all that was written before it closes", function* (s) {
+    const pty = yield* ptyIn(s);
+    const port = s.use(yield* openSerial(pty.path, { baudRate }));
+    yield* pty.write("ab\n");
+    yield* pty.close();
+    assert.equal(yield* dataOf(port.readLine()), "ab");
+    yield* failure("disconnected", port.readLine());
+  });
+
+  test("goes on reading as its port is closed and opened", function* (s) {
+    const pty = yield* ptyIn(s);
+    const text = s.spawn(dataOf(pty.readLine()));
+    for (const piece of ["a", "b", "\n"]) {
+      yield* sleep(2);
+      const port = yield* openSerial(pty.path, { baudRate });
+      yield* port.write(piece);
+      yield* port.close();
+    }
+    assert.equal(yield* text, "ab");
+  });
+});
+
+describe("under load", needsLinux, () => {
+  test("64 ports at once lose no byte, in either direction", function* (s) {
+    function* echoThrough(index: number): Task<void> {
+      const pty = yield* ptyIn(s);
+      const port = s.use(yield* openSerial(pty.path, { baudRate }));
+      const sent = pattern(200_000 + index).subarray(index);
+      s.background(function* () {
+        for (;;) yield* pty.write(yield* dataOf(pty.read()));
+      });
+      s.spawn(function* () {
+        for (let at = 0, size = 1 + index; at < sent.length; at += size, size = size * 7 % 9001) {
+          yield* port.write(sent.subarray(at, at + size));
+        }
+      });
+      assert.deepEqual(yield* dataOf(port.readExact(sent.length)), sent);
+    }
+    yield* all(Array.from({ length: 64 }, (_, index) => echoThrough(index)));
+  });
+
+  it("no mix of writes, pauses and abandoned reads loses a byte or a wake", async () => {
+    const step = fc.tuple(fc.integer({ min: 1, max: 40_000 }), fc.constantFrom(0, 1, "pause"));
+    const property = fc.asyncProperty(fc.array(step, { maxLength: 12 }), async (steps) => {
+      await using pty = await openPty({ capacity: 1_000_000 });
+      await using port = await openSerial(pty.path, { baudRate });
+      const sent = pattern(steps.reduce((sum, [size]) => sum + size, 1));
+      let at = 0;
+      for (const [size, then] of steps) {
+        await pty.write(sent.subarray(at, at += size));
+        await (then === "pause" ? sleep(1) : port.readExact(sent.length, { timeout: then }));
+      }
+      await pty.write(sent.subarray(at));
+      assert.deepEqual(await port.readExact(sent.length), { status: "data", data: sent });
+    });
+    await fc.assert(property, { seed: 1, numRuns: 30 });
+  });
+});
