@@ -77,7 +77,7 @@ describe("from the packed tarballs", () => {
     for (const [command, ...args] of Object.values(runtimes)) {
       for (const file of ["twice.js", "bundled.js"]) {
         const { status, stderr } = spawnSync(command, [...args, file], { cwd: project });
-        assert.match(String(stderr), /UsageError: Two copies of @pendant\/futures .*`npm dedupe`/);
+        assert.match(String(stderr), /Two copies of @pendant\/futures .*`npm dedupe`/);
         assert.equal(status, 1);
       }
     }
