@@ -22,7 +22,7 @@ class Transfer extends Admission {
   moved = 0;
 
   constructor(input: Input, output: Output) {
-    const most = Math.min(input.queue.size, Math.max(output.capacity, CHUNK_SIZE));
+    const most = Math.min(input.queue.size, Math.max(output.capacity >> 1, CHUNK_SIZE));
     super(output, output.timeout, most);
     this.input = input;
     this.most = most;

@@ -14,8 +14,13 @@ export abstract class BackgroundSink implements Sink {
   /** Writes some of `bytes`, which are its own, and says how many. */
   protected abstract send(bytes: Uint8Array<ArrayBuffer>): PromiseLike<number>;
 
+  /** Copies as many of the lent `bytes` as one `send` should get. */
+  protected copy(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+    return bytes.slice();
+  }
+
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
-    if (!this.call.isStarted) this.call.start(this.send(bytes.slice()));
+    if (!this.call.isStarted) this.call.start(this.send(this.copy(bytes)));
     return this.call.poll(cx, this.reason);
   }
 }

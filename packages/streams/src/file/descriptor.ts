@@ -2,6 +2,10 @@ import fs from "node:fs";
 import { promisify } from "node:util";
 import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
 import { BackgroundCall } from "../endpoints/background-call.ts";
+import { KIB } from "../options.ts";
+
+/** Each call is a trip to the thread pool, which at 64 KiB costs as much as the call itself. */
+export const BLOCK_SIZE = 256 * KIB;
 
 const open = promisify(fs.open);
 const fstat = promisify(fs.fstat);
@@ -11,20 +15,23 @@ const close = promisify(fs.close);
 export class Descriptor {
   /** False for a pipe or a device, where a call can take any time. */
   readonly isRegular: boolean;
+  /** Its length when it was opened. */
+  readonly size: number;
   private readonly fd: number;
   private lastCall: Promise<unknown> = Promise.resolve();
   private closing: Promise<void> | undefined = undefined;
 
-  private constructor(fd: number, isRegular: boolean) {
+  private constructor(fd: number, stats: fs.Stats) {
     this.fd = fd;
-    this.isRegular = isRegular;
+    this.isRegular = stats.isFile();
+    this.size = stats.size;
   }
 
   static async open(path: string | URL, flags: string, mode?: number): Promise<Descriptor> {
     const fd = await open(path, flags, mode);
     try {
       const stats = await fstat(fd);
-      if (!stats.isDirectory()) return new Descriptor(fd, stats.isFile());
+      if (!stats.isDirectory()) return new Descriptor(fd, stats);
       const error = new Error(`EISDIR: '${path}' is a directory. Name a file in it.`);
       throw Object.assign(error, { code: "EISDIR", path });
     } catch (error) {

@@ -5,7 +5,7 @@ import { BackgroundCall } from "../endpoints/background-call.ts";
 import { CHUNK_SIZE } from "../options.ts";
 import type { ReaderOptions } from "../read/options.ts";
 import { Reader } from "../reader.ts";
-import { Descriptor, Opening } from "./descriptor.ts";
+import { BLOCK_SIZE, Descriptor, Opening } from "./descriptor.ts";
 
 /** How to read a file. Unlike other readers, it is `fatal` by default. */
 export interface FileReaderOptions extends ReaderOptions {
@@ -17,13 +17,16 @@ class FileSource implements Source {
   private readonly file: Descriptor;
   private readonly call = new BackgroundCall<number>();
   /** One buffer is filled while the other is lent out. */
-  private filling = new Uint8Array(CHUNK_SIZE);
-  private lent = new Uint8Array(CHUNK_SIZE);
+  private filling: Uint8Array;
+  private lent: Uint8Array;
   /** `null` reads on from wherever the descriptor is, which is all that a pipe allows. */
   private position: number | null;
 
   constructor(file: Descriptor, start: number) {
     this.file = file;
+    const size = file.size > BLOCK_SIZE ? BLOCK_SIZE : CHUNK_SIZE;
+    this.filling = new Uint8Array(size);
+    this.lent = new Uint8Array(size);
     this.position = start > 0 ? start : null;
   }
 
@@ -49,7 +52,7 @@ class FileSource implements Source {
   private fill(): void {
     const { file, filling, position } = this;
     const read = file.call<number>((fd, done) =>
-      fs.read(fd, filling, 0, CHUNK_SIZE, position, done)
+      fs.read(fd, filling, 0, filling.length, position, done)
     );
     // A file that is read to its end needs no `close` to give its descriptor back.
     read.then((count) => count === 0 && file.discard(), () => file.discard());

@@ -1,13 +1,14 @@
 import fs from "node:fs";
 import type { Context, Future, Poll } from "@pendant/futures";
+import { ByteQueue } from "../byte-queue.ts";
 import { BackgroundCall } from "../endpoints/background-call.ts";
 import { BackgroundSink } from "../endpoints/background-sink.ts";
 import { checkChoice } from "../options.ts";
 import { type WriterOptions, writerSettings } from "../write/options.ts";
 import { Writer } from "../writer.ts";
-import { Descriptor, Opening } from "./descriptor.ts";
+import { BLOCK_SIZE, Descriptor, Opening } from "./descriptor.ts";
 
-/** How to write a file. */
+/** How to write a file. Its `capacity` is 512 KiB by default: one half fills as the other is written. */
 export interface FileWriterOptions extends WriterOptions {
   /** What to do if the file exists. `"replace"` by default. */
   readonly ifExists?: "replace" | "append" | "fail";
@@ -22,12 +23,21 @@ const FLAGS = { replace: "w", append: "a", fail: "wx" };
 class FileSink extends BackgroundSink {
   private readonly file: Descriptor;
   private readonly isDurable: boolean;
+  /** The bytes in flight. Nothing keeps them afterwards, so their storage is reused. */
+  private readonly block = new ByteQueue();
   private readonly sync = new BackgroundCall<void>();
 
   constructor(file: Descriptor, isDurable: boolean) {
     super("a file to be written");
     this.file = file;
     this.isDurable = isDurable && file.isRegular;
+  }
+
+  protected override copy(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+    const length = Math.min(bytes.length, BLOCK_SIZE);
+    this.block.drop(this.block.size);
+    this.block.append(bytes.subarray(0, length));
+    return this.block.view();
   }
 
   protected send(bytes: Uint8Array): Promise<number> {
@@ -60,7 +70,7 @@ class FileSink extends BackgroundSink {
 export function openWriter(path: string | URL, options?: FileWriterOptions): Future<Writer> {
   const { ifExists = "replace", mode = 0o666, durable = false } = options ?? {};
   const flags = FLAGS[checkChoice(ifExists, "ifExists", ["replace", "append", "fail"] as const)];
-  const settings = writerSettings(options);
+  const settings = writerSettings({ ...options, capacity: options?.capacity ?? 2 * BLOCK_SIZE });
   return new Opening(
     () => Descriptor.open(path, flags, mode),
     (file) => new Writer(new FileSink(file, durable), settings),

@@ -8,7 +8,7 @@ import { DEFAULT_LINE_RULES, type LineRules } from "./options.ts";
  * A line is a slice of its window's text, and the engine keeps that text for as long as the line.
  * So this bounds what a kept line costs. Larger windows are hardly any faster.
  */
-const MAX_SPAN = 2 * KIB;
+const MAX_SPAN = 4 * KIB;
 
 /**
  * Several whole lines from the front of the queue, decoded in one call and then handed out one by
@@ -103,6 +103,7 @@ export class LineWindow {
     const last = Math.min(limit, size);
     for (let end = last - (last - firstEnd) % width; end > firstEnd; end -= width) {
       const at = start + end - width;
+      if (width === 1 && bytes[at] > CR) continue;
       const unit = charset.unitAt(bytes, at);
       if (unit === LF && ending !== "\r") {
         if (ending !== "\r\n" || charset.unitAt(bytes, at - width) === CR) return end;

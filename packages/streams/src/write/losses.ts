@@ -16,13 +16,13 @@ const collected = new FinalizationRegistry<Debt>(report);
 let isWatchingExit = false;
 
 /**
- * Makes the record of what `writer` owes. While it is `owed`, the loss is printed if the writer is
+ * Makes the record of what `writer` owes. While it is `owed`, the loss is printed, and the exit code set, if the writer is
  * collected or the program runs off its end, since no call is then left to throw it from.
  */
 export function debtOf(writer: object): Debt {
   const debt = { bytes: 0, failure: undefined };
   collected.register(writer, debt);
-  if (!isWatchingExit) host?.on?.("beforeExit", reportAll);
+  if (!isWatchingExit) host?.on?.("beforeExit", () => debts.forEach(report));
   isWatchingExit = true;
   return debt;
 }
@@ -35,14 +35,10 @@ export function settled(debt: Debt): void {
   debts.delete(debt);
 }
 
-function reportAll(): void {
-  if (debts.size > 0) host!.exitCode ||= 1;
-  debts.forEach(report);
-}
-
 function report(debt: Debt): void {
   if (!debts.delete(debt)) return;
-  const lost = `A Writer could not deliver ${debt.bytes} bytes that it had accepted`;
+  if (host !== undefined) host.exitCode ||= 1;
+  const lost = `A Writer could not deliver at least ${debt.bytes} bytes that it had accepted`;
   if (debt.failure !== undefined) console.error(`${lost}:`, debt.failure.error);
   else console.error(`${lost}: its sink never took them. Wait for close(), or call abort().`);
 }

@@ -18,7 +18,6 @@ export interface Request {
 
 /** The state behind a `Writer`: accepted bytes, and the line of requests behind them. */
 export class Output implements Half, Load {
-  readonly queue: ByteQueue = new ByteQueue();
   /** Writes and flushes, in the order of their calls. */
   readonly line: FutureList<Request> = new FutureList();
   /** Flushes that have left the line, each with the value that `sent` must reach. */
@@ -39,6 +38,9 @@ export class Output implements Half, Load {
   /** Says whether the caller knows of a failure already, from the other half of a duplex. */
   isKnown: ((error: unknown, lostBytes: number) => boolean) | undefined = undefined;
 
+  private readonly bytes = new ByteQueue();
+  /** Accepted text that comes after `bytes`. Encoding many writes at once is far faster. */
+  private text = "";
   private readonly sink: Sink;
   private readonly pump: Pump;
   /** The value of `sent` at the last flush of the sink. */
@@ -59,6 +61,26 @@ export class Output implements Half, Load {
     this.pump = new Pump(sink, this);
   }
 
+  /** What has been accepted and not sent. */
+  get queue(): ByteQueue {
+    if (this.text !== "") this.bytes.appendText(this.text);
+    this.text = "";
+    return this.bytes;
+  }
+
+  /** Accepts and sends `text` if it surely fits, at three bytes for each of its units. */
+  tryAcceptText(text: string): boolean {
+    const most = 3 * text.length;
+    if (!this.line.isEmpty || most > this.maxLength) return false;
+    const fits = this.bytes.size + 3 * this.text.length + most <= this.capacity ||
+      this.queue.size + most <= this.capacity;
+    if (!fits) return false;
+    this.text += text;
+    if (!this.pump.isBlocked) this.advance();
+    else this.account(this.bytes.size + this.text.length);
+    return true;
+  }
+
   hasRoomFor(length: number): boolean {
     const size = this.queue.size;
     return size + length <= this.capacity || size === 0;
@@ -67,7 +89,7 @@ export class Output implements Half, Load {
   /** Sends on the bytes that have just been queued, if the sink can take them now. */
   send(): void {
     if (!this.pump.isBlocked) this.advance();
-    else if (this.debt !== undefined) this.debt.bytes = this.queue.size;
+    else this.account(this.queue.size);
   }
 
   advance(): void {
@@ -186,9 +208,9 @@ export class Output implements Half, Load {
   private account(bytes: number): void {
     if (bytes === (this.debt?.bytes ?? 0)) return;
     const debt = this.debt ??= debtOf(this);
+    if (bytes === 0) settled(debt);
+    else if (debt.bytes === 0) owed(debt);
     debt.bytes = bytes;
     debt.failure = this.failure;
-    if (bytes > 0) owed(debt);
-    else settled(debt);
   }
 }

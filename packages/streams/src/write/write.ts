@@ -66,23 +66,19 @@ export function checkLine(text: string): string {
 
 /** Accepts the write if that can be done now. Otherwise it gives the write's bytes. */
 function offer(output: Output, data: Uint8Array | string, suffix: string): Uint8Array | undefined {
-  const { queue, line } = output;
   if (typeof data === "string") {
-    const most = 3 * (data.length + suffix.length);
-    if (line.isEmpty && queue.size + most <= output.capacity && most <= output.maxLength) {
-      queue.appendText(data);
-      if (suffix !== "") queue.appendText(suffix);
-      return void output.send();
-    }
-    checkSize(output, data.length);
-    data = encoder.encode(data + suffix);
+    // Half a surrogate pair must not meet its other half only when the sink happens to be slow.
+    const text = suffix === "" ? data.toWellFormed() : data + suffix;
+    if (output.tryAcceptText(text)) return undefined;
+    checkSize(output, text.length);
+    data = encoder.encode(text);
   } else if (!(data instanceof Uint8Array)) {
     throw new UsageError(`A write takes a Uint8Array or a string, not ${describe(data)}.`);
   }
   checkSize(output, data.length);
   if (data.length === 0) return undefined;
-  if (!line.isEmpty || !output.hasRoomFor(data.length)) return data;
-  queue.append(data);
+  if (!output.line.isEmpty || !output.hasRoomFor(data.length)) return data;
+  output.queue.append(data);
   return void output.send();
 }
 

@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { PassThrough, Readable, Writable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { test } from "node:test";
+import { sleep, UsageError } from "@pendant/futures";
+import { Duplex, pipe, Reader, StreamError, Writer } from "@pendant/streams";
+import { data, FINISHED, line, rejects, socketPair, TIMEOUT, utf8 } from "./support.ts";
+
+test("chunks may be strings, buffers or views, and empty or huge", async () => {
+  const huge = "x".repeat(200_000);
+  const chunks = [
+    "a\ud83d",
+    "",
+    "\ude00",
+    utf8("b").buffer,
+    new DataView(utf8("-c").buffer, 1),
+    huge,
+  ];
+  assert.deepEqual(await Reader.from(chunks).readAllText(), data(`a😀bc${huge}`));
+});
+
+test("a chunk that is not bytes or text is an error, not an end", async () => {
+  await rejects(Reader.from([1, 2, 3]).read(), UsageError);
+  await rejects(Reader.from([null]).read(), UsageError);
+});
+
+test("an async generator's late chunk goes to the next read, and close ends it", async () => {
+  const gate = Promise.withResolvers();
+  let hasEnded = false;
+  const reader = Reader.from((async function* () {
+    try {
+      yield await gate.promise;
+      yield "unread";
+    } finally {
+      hasEnded = true;
+    }
+  })());
+  assert.deepEqual(await reader.readLine({ timeout: 1 }), TIMEOUT);
+  gate.resolve("late\n");
+  assert.deepEqual(await reader.readLine(), line("late"));
+  await reader.close();
+  assert.ok(hasEnded);
+});
+
+test("a web byte stream loses nothing to withdrawn reads, and is unlocked by close", async () => {
+  let controller;
+  const stream = new ReadableStream({ type: "bytes", start: (given) => void (controller = given) });
+  const reader = Reader.from(stream);
+  assert.throws(() => Reader.from(stream), UsageError);
+  for (const char of "abc") {
+    assert.deepEqual(await reader.readLine({ timeout: 1 }), TIMEOUT);
+    controller.enqueue(utf8(char));
+    reader.tryReadLine();
+  }
+  controller.enqueue(utf8("\n"));
+  assert.deepEqual(await reader.readLine(), line("abc"));
+  await reader.close();
+  assert.equal(stream.locked, false);
+});
+
+test("a response body is read, and a reader can be one", async () => {
+  const reader = Reader.from(new Response("head\nrest").body);
+  assert.deepEqual(await reader.readLine(), line("head"));
+  assert.equal(await new Response(reader.toReadableStream()).text(), "rest");
+  assert.equal(reader.isOpen, false);
+});
+
+test("Node streams can be made of a reader and a writer", async () => {
+  const { reader, writer } = pipe();
+  Writable.fromWeb(writer.toWritableStream()).end("through");
+  assert.equal(await text(Readable.fromWeb(reader.toReadableStream())), "through");
+});
+
+test("what a Node stream had buffered is read before its error", async () => {
+  const [stream, error] = [new PassThrough(), new Error("reset")];
+  const reader = Reader.from(stream);
+  stream.write("kept\n");
+  await sleep(1);
+  stream.destroy(error);
+  await sleep(1);
+  assert.deepEqual(await reader.readLine(), line("kept"));
+  await rejects(reader.readLine(), error);
+});
+
+test("a Node stream that has ended or been destroyed already does not hang a read", async () => {
+  const ended = Readable.from(["a"]);
+  await text(ended);
+  assert.deepEqual(await Reader.from(ended).read(), FINISHED);
+  await rejects(Reader.from(new PassThrough().destroy()).read(), StreamError);
+});
+
+test("an endless Node stream is read only a little ahead", async () => {
+  let produced = 0;
+  await using reader = Reader.from(
+    new Readable({
+      read() {
+        produced += 1000;
+        this.push(new Uint8Array(1000));
+      },
+    }),
+  );
+  await reader.readExact(1);
+  await sleep(20);
+  assert.ok(produced < 300_000, `${produced} bytes were read`);
+});
+
+test("a Node stream that fails a write or its end fails the close", async () => {
+  const error = new Error("no space");
+  for (const failing of ["write", "final"]) {
+    const stream = new Writable({
+      write: (_chunk, _encoding, done) => done(failing === "write" ? error : null),
+      final: (done) => done(error),
+    });
+    const writer = Writer.to(stream);
+    writer.write("a");
+    await rejects(writer.close(), error);
+  }
+});
+
+test("a socket can answer a peer that has finished sending", async () => {
+  const [near, far] = await socketPair();
+  await using client = Duplex.over(near);
+  const server = Duplex.over(far);
+  client.write("request");
+  await client.writer.close();
+  assert.deepEqual(await server.readAllText(), data("request"));
+  await sleep(5);
+  server.write("reply");
+  await server.close();
+  assert.deepEqual(await client.readAllText(), data("reply"));
+  assert.ok(far.destroyed);
+});
+
+test("closing a socket's reader leaves its writer working", async () => {
+  const [near, far] = await socketPair();
+  const writer = Writer.to(near);
+  await Reader.from(near).close();
+  writer.write("still here");
+  await writer.close();
+  assert.equal(await text(far), "still here");
+  assert.ok(near.destroyed);
+});

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { test } from "node:test";
+import { sleep, UsageError } from "@pendant/futures";
+import { copy } from "@pendant/streams";
+import { openReader, openWriter } from "@pendant/streams/file";
+import { CountingContext } from "../../../test-support/counting-context.ts";
+import { data, line, rejects, scratchDirectory } from "./support.ts";
+
+const onLinux = { skip: !existsSync("/proc/self/fd") };
+
+test("a text file in another encoding gets an error that names the option", async () => {
+  using directory = scratchDirectory();
+  for (const [text, encoding] of [["måling", "latin1"], ["\ufeffmåling", "utf-16le"]]) {
+    writeFileSync(directory.file(), Buffer.from(`${text}\r\n`, encoding));
+    await using unnamed = await openReader(directory.file());
+    await rejects(unnamed.readLine(), { name: "EncodingError", message: /`encoding` option/ });
+    await using named = await openReader(directory.file(), { encoding });
+    assert.deepEqual(await named.readLine(), line("måling"));
+  }
+});
+
+test("a large file is copied exactly, from an offset", async () => {
+  using directory = scratchDirectory();
+  const content = Buffer.alloc(3_000_001).map((_, i) => i % 251);
+  writeFileSync(directory.file("from"), content);
+  await using reader = await openReader(directory.file("from"), { start: 7 });
+  await using writer = await openWriter(directory.file("to"), { durable: true });
+  assert.equal(await copy(reader, writer), content.length - 7);
+  assert.ok(readFileSync(directory.file("to")).equals(content.subarray(7)));
+});
+
+test("a file that exists is replaced, appended to or refused", async () => {
+  using directory = scratchDirectory();
+  for (const [text, ifExists] of [["old text", "fail"], ["a", undefined], ["b", "append"]]) {
+    await using writer = await openWriter(directory.file(), { ifExists });
+    writer.write(text);
+  }
+  await rejects(openWriter(directory.file(), { ifExists: "fail" }), { code: "EEXIST" });
+  assert.throws(() => openWriter(directory.file(), { capacity: -1 }), UsageError);
+  await using reader = await openReader(directory.file());
+  assert.deepEqual(await reader.readAllText(), data("ab"));
+});
+
+test("a missing file and a directory fail to open", async () => {
+  using directory = scratchDirectory();
+  await rejects(openReader(directory.file()), { code: "ENOENT" });
+  await rejects(openReader(directory.file(".")), { code: "EISDIR" });
+});
+
+test("a full disk is thrown by close", onLinux, async () => {
+  const writer = await openWriter("/dev/full");
+  writer.write("a");
+  await rejects(writer.close(), { code: "ENOSPC" });
+});
+
+test(
+  "a file that is read to its end, or opens too late, keeps no descriptor",
+  onLinux,
+  async () => {
+    using directory = scratchDirectory();
+    writeFileSync(directory.file(), "a\n");
+    const open = () => readdirSync("/proc/self/fd").length;
+    const before = open();
+    for (let i = 0; i < 20; i++) {
+      const dropped = openReader(directory.file());
+      dropped.pend(new CountingContext());
+      dropped.drop();
+      await Array.fromAsync((await openReader(directory.file())).lines());
+    }
+    for (let tries = 0; open() > before + 5 && tries < 1000; tries++) await sleep(5);
+    assert.ok(open() <= before + 5);
+  },
+);

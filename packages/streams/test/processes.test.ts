@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import net from "node:net";
+import { text } from "node:stream/consumers";
+import { test } from "node:test";
+import { Reader } from "@pendant/streams";
+import { runProgram, runtime, startProgram } from "../../../test-support/runtime.ts";
+import { scratchDirectory } from "./support.ts";
+
+const fixture = (name) => new URL(`./fixtures/${name}.ts`, import.meta.url);
+
+test("standard output that is not read slows its writer, while timers still fire", async () => {
+  const child = startProgram(fixture("stdout"), ["30000", "close"]);
+  assert.equal((await Reader.from(child.stderr).readLine()).data, "stalled");
+  const lines = (await text(child.stdout)).trimEnd().split("\n");
+  assert.equal(lines.pop(), "still open");
+  assert.equal(lines.length, 30000);
+  assert.ok(lines.every((line, i) => Number(line) === i));
+});
+
+test("standard output is delivered even if it is never closed", async () => {
+  const { code, stdout } = await runProgram(fixture("stdout"), ["5000"]);
+  assert.deepEqual([code, stdout.length], [0, 500_000]);
+});
+
+test("standard output that has lost its reader throws EPIPE", async () => {
+  const child = startProgram(fixture("stdout"), ["Infinity"]);
+  child.stdout.destroy();
+  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+  assert.match(stderr, /^(stalled\n)?EPIPE\n$/);
+  assert.equal(code, 0);
+});
+
+for (const when of ["after a timeout", "after data", "after close"]) {
+  test(`standard input that stays open does not hold the process ${when}`, async () => {
+    const child = startProgram(fixture("stdin"), [when]);
+    const exited = once(child, "exit");
+    await using output = Reader.from(child.stdout);
+    assert.equal((await output.readLine()).data, "timeout");
+    child.stdin.write("hello\n");
+    assert.equal((await output.readLine()).data, "hello");
+    assert.deepEqual(await exited, [0, null]);
+    child.stdin.destroy();
+  });
+}
+
+for (const kind of runtime === "deno" ? ["node:net", "native"] : ["node:net"]) {
+  test(`a ${kind} socket holds the process only while it is waited for`, async () => {
+    const server = net.createServer((socket) => socket.on("error", () => {}).pipe(socket));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const ending = await runProgram(fixture("socket"), [String(server.address().port), kind]);
+    server.close();
+    assert.deepEqual(ending, { code: 0, stdout: "echo timeout\n", stderr: "" });
+  });
+}
+
+test("a file that is never closed still gets every write", async () => {
+  using directory = scratchDirectory();
+  assert.equal((await runProgram(fixture("unclosed"), ["file", directory.file()])).code, 0);
+  assert.equal(statSync(directory.file()).size, 1_000_000);
+});
+
+for (const [kind, cause] of [["failing", /disk full/], ["stuck", /never took them/]]) {
+  test(`a program that ends on a ${kind} sink reports the loss and fails`, async () => {
+    const { code, stderr } = await runProgram(fixture("unclosed"), [kind]);
+    assert.match(stderr, cause);
+    assert.equal(code, 1);
+  });
+}
