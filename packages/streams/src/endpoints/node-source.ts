@@ -42,7 +42,7 @@ export class NodeSource extends ChunkSource {
     stream.on("close", () => this.end(this.cutShort()));
     // Listening now keeps the output of a child process, which is thrown away at its exit otherwise.
     stream.pause();
-    stream.on("data", (chunk: { length?: number }) => this.receive(chunk));
+    stream.on("data", (chunk) => this.receive(chunk as { length?: number }));
     if (stream.readableEnded) this.end(END);
     else if (stream.destroyed) this.end(this.cutShort());
   }

@@ -3,8 +3,8 @@ export interface NodeStream {
   readonly fd?: unknown;
   readonly destroyed?: boolean;
   readonly errored?: unknown;
-  on(event: string, listener: (...args: never[]) => void): unknown;
-  off(event: string, listener: (...args: never[]) => void): unknown;
+  on(event: string, listener: (value: unknown) => void): unknown;
+  off(event: string, listener: (value: unknown) => void): unknown;
   destroy?(): unknown;
 }
 

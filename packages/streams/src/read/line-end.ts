@@ -1,4 +1,5 @@
 import type { ByteQueue } from "../byte-queue.ts";
+import { CHUNK_SIZE } from "../options.ts";
 import { CR, LF } from "./charset.ts";
 import type { Input } from "./input.ts";
 import type { LineEnding, LineRules } from "./options.ts";
@@ -6,10 +7,24 @@ import type { LineEnding, LineRules } from "./options.ts";
 const INCOMPLETE = -1;
 export const OVERLONG = -2;
 
+/**
+ * The most bytes in a piece of an overlong line. Engines free larger strings only rarely, so an
+ * endless line in pieces of the default `maxLength` would take hundreds of megabytes.
+ */
+export function pieceLength({ maxLength }: LineRules): number {
+  return Math.min(maxLength, CHUNK_SIZE);
+}
+
+/** How many bytes may come before the next ending, for them to be given in one go. */
+export function limitOf(input: Input, rules: LineRules): number {
+  return input.isInLongLine ? pieceLength(rules) : rules.maxLength;
+}
+
 /** The offset just after the ending of the line that starts at `from`, or why there is none. */
 export function findEnd(input: Input, rules: LineRules, from: number): number {
   const { queue: { bytes, start, size }, charset } = input;
-  const { ending, maxLength } = rules;
+  const { ending } = rules;
+  const maxLength = limitOf(input, rules);
   const width = charset.width;
   const last = Math.min(size - width, from + maxLength);
   let at = Math.max(from, input.searchedFor(ending));

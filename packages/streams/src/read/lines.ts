@@ -1,7 +1,7 @@
 import { type Line, line } from "../results.ts";
 import { CR } from "./charset.ts";
 import type { Input } from "./input.ts";
-import { findEnd, OVERLONG } from "./line-end.ts";
+import { findEnd, limitOf, OVERLONG, pieceLength } from "./line-end.ts";
 import type { LineWindow } from "./line-window.ts";
 import type { LineRules } from "./options.ts";
 import type { Want } from "./read.ts";
@@ -61,8 +61,8 @@ function takeLine(input: Input, rules: LineRules): Line | undefined {
     input.isInLongLine = false;
     return line(input.window.next(), fragment);
   }
-  if (end === OVERLONG || input.hasEnded && size - from > rules.maxLength) {
-    const cut = wholeCharacters(input, from, rules.maxLength);
+  if (end === OVERLONG || input.hasEnded && size - from > limitOf(input, rules)) {
+    const cut = wholeCharacters(input, from, pieceLength(rules));
     if (cut === from) return undefined;
     const piece = input.decode(from, cut);
     input.consume(cut);

@@ -2,7 +2,7 @@ import { checkChoice, checkLength, MIB, timeoutOf, type TimeoutOptions } from ".
 
 /** The limits of one read. */
 export interface ReadOptions extends TimeoutOptions {
-  /** The most bytes that it may gather: by default a million for a line, and otherwise 10 MiB. */
+  /** The most bytes that it may gather: by default 4 MiB for a line, and otherwise 10 MiB. */
   readonly maxLength?: number;
 }
 
@@ -39,8 +39,7 @@ const ENDINGS: readonly LineEnding[] = ["any", "\n", "\r\n", "\r"];
 export const DEFAULT_MAX_LENGTH = 10 * MIB;
 export const DEFAULT_LINE_RULES: LineRules = {
   timeout: Infinity,
-  // Node keeps a string of 1 MiB outside the heap, and lets many pile up before it frees them.
-  maxLength: 1_000_000,
+  maxLength: 4 * MIB,
   ending: "any",
   keepEnding: false,
 };

@@ -5,7 +5,7 @@ import {
   isPending,
   preempt,
   stateAfter,
-  stepFor,
+  SUSPENDED,
 } from "@pendant/futures/driver";
 import { LimitError } from "../errors.ts";
 import { FINISHED, type Finished, type ReadResult, TIMEOUT } from "../results.ts";
@@ -48,7 +48,10 @@ export class Read<D> extends Timed<D | Finished> {
   }
 
   override next(): IteratorResult<typeof PENDING, ReadResult<D>> {
-    return --ambient.fuel < 0 ? preempt() : stepFor(this.pend(ambient.cx!));
+    if (--ambient.fuel < 0) return preempt();
+    const value = this.pend(ambient.cx!);
+    // A result of its own, unlike the shared one, is optimised away where this is inlined.
+    return isPending(value) ? SUSPENDED : { done: true, value };
   }
 
   /** Gives the result if it can be had at once, and otherwise a timeout. */
