@@ -78,9 +78,8 @@ export class Feed {
       if (!(error instanceof DeviceError)) throw error;
     }
     port.abort();
-    for (const line of lines) {
-      const message = this.accept(line);
-      if (message !== undefined) yield* messages.send(message);
+    for (const message of lines.flatMap((line) => this.accept(line) ?? [])) {
+      yield* messages.send(message);
     }
   }
 

@@ -22,16 +22,21 @@ export function gateway(feeds: readonly Feed[]): Task<unknown> {
     const messages = channel<Message>(BACKLOG + feeds.length);
     using sender = messages.sender;
     // A cancel leaves a draining child running: it ends once the sender has closed.
-    s.spawn(print(messages.receiver, s.use(Writer.to(process.stdout))), { drain: true });
+    s.spawn(print(messages.receiver), { drain: true });
     yield* all(feeds.map((feed, index) => feed.follow(ports[index], sender)));
   });
 }
 
-function* print(messages: Receiver<Message>, output: Writer): Task<void> {
-  // If the output fails, closing the channel frees the feeds that are waiting to send.
-  using receiver = messages;
-  for (let batch; (batch = yield* receiver.receiveMany()) !== CLOSED;) {
-    for (const message of batch) yield* output.writeLine(JSON.stringify(message));
-    yield* output.flush();
+function* print(receiver: Receiver<Message>): Task<void> {
+  const output = Writer.to(process.stdout);
+  try {
+    for (let batch; (batch = yield* receiver.receiveMany()) !== CLOSED;) {
+      for (const message of batch) yield* output.writeLine(JSON.stringify(message));
+      yield* output.flush();
+    }
+  } finally {
+    // All is flushed unless the output has failed or is stuck. Then nothing should wait for it.
+    receiver.close();
+    output.abort();
   }
 }
