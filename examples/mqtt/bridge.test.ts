@@ -120,6 +120,20 @@ test("every line arrives though the broker restarts, and few wait for it", optio
   assert.equal(mostWaiting, WINDOW);
 });
 
+test("an unplug while the broker is away waits for it, past any grace", options, async (t) => {
+  const rig = await setUp(t);
+  await rig.stopBroker();
+  const port = await openSerial(rig.pty.path, { baudRate: 115_200 });
+  const running = run(bridge(port, rig.connect(), TOPIC), { grace: 1 });
+  const ending = assert.rejects(running, { kind: "disconnected" });
+  await rig.send();
+  await rig.pty.close();
+  await delay(50);
+  await rig.startBroker();
+  await ending;
+  await rig.receivesFirst(rig.sent);
+});
+
 test("after SIGTERM, it waits for the broker to take what was read", options, async (t) => {
   const rig = await setUp(t);
   const main = new URL("./main.ts", import.meta.url);

@@ -1,7 +1,7 @@
 import { DeviceError, type SerialPort } from "@pendant/hal";
 import type { Line } from "@pendant/streams";
+import { channel, CLOSED, type Receiver, type Sender } from "@pendant/sync";
 import { fromPromise, scope, type Task } from "@pendant/task";
-import { channel, CLOSED, type Receiver } from "@pendant/sync";
 import type { MqttClient } from "mqtt";
 
 /** How many lines may await the broker's acknowledgement. MQTT.js would queue without limit. */
@@ -22,19 +22,27 @@ export function bridge(port: SerialPort, client: MqttClient, topic: string): Tas
     const lines = channel<Line>(WINDOW);
     using sender = lines.sender;
     s.spawn(publish(lines.receiver, client, topic), { drain: true });
+    try {
+      yield* read(port, sender);
+    } catch (error) {
+      // The publisher throws it after the last line, however long the broker takes.
+      sender.close(error);
+    }
+  });
+}
 
-    yield* scope(function* (reading) {
-      reading.defer(function* () {
-        for (const line of closeAndTakeRest(port)) yield* sender.send(line);
-      });
-      for (;;) {
-        // Room first, so that a cancel never finds a line in hand.
-        using room = yield* sender.reserve();
-        const line = yield* port.readLine();
-        if (line.status !== "data") return;
-        room?.commit(line);
-      }
+function read(port: SerialPort, sender: Sender<Line>): Task<void> {
+  return scope(function* (s) {
+    s.defer(function* () {
+      for (const line of closeAndTakeRest(port)) yield* sender.send(line);
     });
+    for (;;) {
+      // Room first, so that a cancel never finds a line in hand.
+      using room = yield* sender.reserve();
+      const line = yield* port.readLine();
+      if (line.status !== "data") return;
+      room?.commit(line);
+    }
   });
 }
 
