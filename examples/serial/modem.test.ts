@@ -43,7 +43,7 @@ describe("the modem example", () => {
   withModem("throws a refusal", function* (modem, serial, s) {
     s.background(serial.respond(() => "\r\n+CMS ERROR: 310\r\n"));
     for (const work of [modem.command("AT+CPIN?"), modem.sendText("1", "x")]) {
-      const result = yield* attempt(work);
+      const result = yield* attempt<unknown>(work);
       assert.match(String(!result.ok && result.error), /\+CMS ERROR: 310/);
     }
   });

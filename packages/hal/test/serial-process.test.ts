@@ -15,6 +15,12 @@ async function output(name: string, ...args: string[]): Promise<string> {
   return stdout.trim();
 }
 
+function outputWith(flags: string[], name: string, ...args: string[]): string {
+  const all = [...flags, fileURLToPath(program(name)), ...args];
+  const options = { encoding: "utf8", stdio: "pipe", timeout: 50_000 } as const;
+  return execFileSync(process.execPath, all, options).trim();
+}
+
 describe("a process with a port", needsLinux, () => {
   const cases = [
     ["ends once a close has failed its read", "close", "This reader is closed."],
@@ -41,12 +47,17 @@ describe("a process with a port", needsLinux, () => {
     assert.ok(growth.heap < 500_000, `${growth.heap} more bytes`);
   });
 
+  it("works through koffi", { skip: runtime !== "node" && "only Node uses it" }, () => {
+    const flags = ["--conditions=pendant-source", "--no-experimental-ffi"];
+    assert.equal(outputWith(flags, "exit", "trips"), "done");
+    assert.equal(outputWith(flags, "worker", "terminate"), "line 0,line 1,line 2");
+  });
+
   it("is told which permission it lacks", { skip: runtime === "bun" && "Bun has none" }, () => {
     const flags = runtime === "deno"
       ? ["run", "--no-prompt", "--allow-read"]
       : ["--conditions=pendant-source", "--permission", "--allow-fs-read=*"];
-    const args = [...flags, fileURLToPath(program("refused"))];
-    const printed = execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe" });
+    const printed = outputWith(flags, "refused");
     assert.match(printed, /^permission: Cannot open \/dev\/null: .* needs --allow-ffi/);
   });
 });

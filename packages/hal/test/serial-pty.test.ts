@@ -150,15 +150,15 @@ describe("under load", needsLinux, () => {
   });
 
   it("no mix of writes, pauses and abandoned reads loses a byte or a wake", async () => {
-    const step = fc.tuple(fc.integer({ min: 1, max: 40_000 }), fc.constantFrom(0, 1, "pause"));
+    const step = fc.tuple(fc.integer({ min: 1, max: 40_000 }), fc.constantFrom(0, 1, undefined));
     const property = fc.asyncProperty(fc.array(step, { maxLength: 12 }), async (steps) => {
       await using pty = await openPty({ capacity: 1_000_000 });
       await using port = await openSerial(pty.path, { baudRate });
       const sent = pattern(steps.reduce((sum, [size]) => sum + size, 1));
       let at = 0;
-      for (const [size, then] of steps) {
+      for (const [size, timeout] of steps) {
         await pty.write(sent.subarray(at, at += size));
-        await (then === "pause" ? sleep(1) : port.readExact(sent.length, { timeout: then }));
+        await (timeout === undefined ? sleep(1) : port.readExact(sent.length, { timeout }));
       }
       await pty.write(sent.subarray(at));
       assert.deepEqual(await port.readExact(sent.length), { status: "data", data: sent });

@@ -1,5 +1,6 @@
-import type { DuplexOptions } from "@pendant/streams";
-import { BOOLEAN, initialSettings, type Rule, type SerialSettings } from "./settings.ts";
+import { PENDING } from "@pendant/futures";
+import { Duplex, type DuplexOptions } from "@pendant/streams";
+import { BOOLEAN, checked, initialSettings, type Rule, type SerialSettings } from "./settings.ts";
 
 /** The options of either end of a serial line, as a stream. */
 export interface TerminalOptions extends DuplexOptions {
@@ -21,8 +22,7 @@ export interface SerialOptions extends Partial<SerialSettings>, TerminalOptions 
 /** `Duplex` checks these. */
 const STREAM_OPTION: Rule = [() => true, ""];
 
-/** The rules for `TerminalOptions`. */
-export const TERMINAL_RULES: Record<keyof TerminalOptions, Rule> = {
+const TERMINAL_RULES: Record<keyof TerminalOptions, Rule> = {
   closeTimeout: [(ms) => typeof ms === "number" && ms >= 0, "a number of milliseconds"],
   timeout: STREAM_OPTION,
   maxLength: STREAM_OPTION,
@@ -38,5 +38,17 @@ export const TERMINAL_RULES: Record<keyof TerminalOptions, Rule> = {
 
 /** Checks the options of an open, and gives the settings in them. */
 export function settingsOf(options: SerialOptions): SerialSettings {
-  return initialSettings(options, { exclusive: BOOLEAN, ...TERMINAL_RULES });
+  const settings = initialSettings(options, { exclusive: BOOLEAN, ...TERMINAL_RULES });
+  checkStreamOptions(options);
+  return settings;
+}
+
+/** Checks the options of a pseudo-terminal. */
+export function checkTerminalOptions(options: TerminalOptions): void {
+  checkStreamOptions(checked(options, TERMINAL_RULES));
+}
+
+/** Opening a port can reset a board, so a stream over nothing finds any fault beforehand. */
+function checkStreamOptions(options: DuplexOptions): void {
+  new Duplex({ pollRead: () => PENDING }, { pollWrite: () => PENDING }, options).abort();
 }

@@ -5,8 +5,7 @@ import { ERRNO } from "../sys/errno.ts";
 import { loadSys, type Sys } from "../sys/sys.ts";
 import { REQUEST, Struct } from "./abi.ts";
 import { Descriptor } from "./descriptor.ts";
-import { settingsOf, TERMINAL_RULES, type TerminalOptions } from "./options.ts";
-import { checked } from "./settings.ts";
+import { checkTerminalOptions, settingsOf, type TerminalOptions } from "./options.ts";
 import { Terminal } from "./terminal.ts";
 import { toTermios } from "./termios.ts";
 import { OPEN_FLAGS } from "./tty-setup.ts";
@@ -78,7 +77,7 @@ function openMaster(sys: Sys): Master {
  */
 export function openPty(options: TerminalOptions = {}): Future<Pty> {
   return map(ready(), () => {
-    checked(options, TERMINAL_RULES);
+    checkTerminalOptions(options);
     return new Terminal(openMaster(loadSys(MULTIPLEXER)), options);
   });
 }

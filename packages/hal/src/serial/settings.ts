@@ -85,6 +85,10 @@ function show(value: unknown): string {
   return typeof value === "string" ? `"${value}"` : String(value);
 }
 
+function frozenCopy(value: unknown): unknown {
+  return typeof value === "object" && value !== null ? Object.freeze({ ...value }) : value;
+}
+
 /**
  * A copy of `options` without those that are undefined.
  * @throws {UsageError} if one has no rule, or breaks it. A misspelt option would be a silent fault.
@@ -102,7 +106,7 @@ export function checked<T extends object>(options: T, rules: Record<string, Rule
     const [accepts, expected] = rules[name]!;
     if (!accepts(value)) throw new UsageError(`${name} must be ${expected}, not ${show(value)}.`);
   }
-  return Object.fromEntries(given) as T;
+  return Object.fromEntries(given.map(([name, value]) => [name, frozenCopy(value)])) as T;
 }
 
 /** Gives `settings` with `changes` made, after checking them. */

@@ -11,15 +11,10 @@ export class Terminal extends Duplex {
   /** @internal */
   protected readonly transmitter: Transmitter;
 
-  /** Takes over `end`, and closes it if this throws. @internal */
+  /** Takes over `end`. The options must have been checked. @internal */
   constructor(end: Source & Outlet, options: TerminalOptions | undefined) {
     const transmitter = new Transmitter(end, options?.closeTimeout ?? DEFAULT_CLOSE_TIMEOUT);
-    try {
-      super(end, transmitter, options);
-    } catch (error) {
-      void end.closeRead?.();
-      throw error;
-    }
+    super(end, transmitter, options);
     this.path = end.path;
     this.transmitter = transmitter;
   }

@@ -6,11 +6,9 @@ import { XOFF, XON } from "../serial/termios.ts";
 import { OPENING } from "../serial/tty-setup.ts";
 import type { InputSignals, OutputSignals, Uart } from "../serial/uart.ts";
 import { ERRNO } from "../sys/errno.ts";
+import type { Noise } from "./noise.ts";
 import { type Counts, SimulatedUart } from "./serial-uart.ts";
 import { Wire } from "./serial-wire.ts";
-
-/** Gives a mask of the bit to flip, if any, in the next byte of so many bits. */
-export type Noise = (bits: number) => number;
 
 /** The cable between a simulated device and its port, and the device's end of it. */
 export class Line implements Source, Sink {

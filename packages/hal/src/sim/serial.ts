@@ -1,10 +1,11 @@
-import { boxed, type Future, sleep, UsageError } from "@pendant/futures";
+import { boxed, type Future, sleep } from "@pendant/futures";
 import { Duplex } from "@pendant/streams";
 import type { Task } from "@pendant/task";
 import { type SerialOptions, settingsOf } from "../serial/options.ts";
 import { SerialPort } from "../serial/port.ts";
 import { BOOLEAN, checked, SETTING_RULES } from "../serial/settings.ts";
 import type { InputSignals, OutputSignals } from "../serial/uart.ts";
+import { makeNoise } from "./noise.ts";
 import { Line } from "./serial-line.ts";
 
 /** What kind of device is simulated. */
@@ -95,12 +96,7 @@ export class SimulatedSerial implements Disposable {
    * @throws {UsageError} unless `rate` is from 0 to 1.
    */
   setNoise(rate: number, seed = 1): void {
-    if (!(rate >= 0 && rate <= 1)) {
-      throw new UsageError(`The rate of noise is a share of the bytes, from 0 to 1, not ${rate}.`);
-    }
-    let state = seed >>> 0;
-    const random = (): number => (state = Math.imul(state, 1664525) + 1013904223 >>> 0) / 2 ** 32;
-    const noise = (bits: number): number => random() < rate ? 1 << Math.floor(random() * bits) : 0;
+    const noise = makeNoise(rate, seed);
     this.line.change(() => this.line.noise = noise);
   }
 

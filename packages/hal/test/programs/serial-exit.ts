@@ -8,7 +8,7 @@ const port = await openSerial(pty.path, { baudRate: 9600 });
 
 const WAYS: Record<string, () => Promise<unknown>> = {
   async close() {
-    const reading = port.read().catch((error) => error.message);
+    const reading = port.read().catch((error) => (error as Error).message);
     await sleep(50);
     await port.close();
     return reading;

@@ -48,3 +48,9 @@ export interface Bell {
   /** Stops for good, and calls back once it has let go. A bell without it lasts as the process does. */
   close?(done: () => void): void;
 }
+
+/** Turns the reactor from a C callback, after which Node would not run the tasks that it woke. */
+export function turnFromC(epoll: Epoll): void {
+  epoll.turn();
+  setImmediate(() => {});
+}

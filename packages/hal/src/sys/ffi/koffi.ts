@@ -1,5 +1,13 @@
 import process from "node:process";
-import { type Bell, type Call, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
+import {
+  type Bell,
+  type Call,
+  type Epoll,
+  type Ffi,
+  LIBC,
+  type Parameter,
+  turnFromC,
+} from "./ffi.ts";
 import { socketBells } from "./socket-bell.ts";
 
 interface PollHandle {
@@ -38,7 +46,7 @@ export function koffiFfi(koffi: Koffi): Ffi {
 }
 
 function pollBell(koffi: Koffi, epoll: Epoll): Bell {
-  const handle = koffi.node.poll(epoll.fd, { readable: true }, () => epoll.turn());
+  const handle = koffi.node.poll(epoll.fd, { readable: true }, () => turnFromC(epoll));
   handle.unref();
   return { hold: () => handle.ref(), release: () => handle.unref() };
 }

@@ -1,5 +1,5 @@
 import process from "node:process";
-import { type Bell, type Epoll, type Ffi, LIBC, type Parameter } from "./ffi.ts";
+import { type Bell, type Epoll, type Ffi, LIBC, type Parameter, turnFromC } from "./ffi.ts";
 import { socketBells } from "./socket-bell.ts";
 
 type Native = (...args: unknown[]) => never;
@@ -61,11 +61,7 @@ function uvBell(ffi: NodeFfi, epoll: Epoll): Bell {
   const size = find("uv_handle_size", ["i32"], "u64")(UV_POLL);
   const handle = find("malloc", ["u64"], "ptr")(size);
   const loop = find("uv_default_loop", [], "ptr")();
-  const callback = node.registerCallback({ arguments: [] }, () => {
-    epoll.turn();
-    // Node runs no microtasks after an FFI callback, so the woken tasks need a callback of its own.
-    setImmediate(() => {});
-  });
+  const callback = node.registerCallback({ arguments: [] }, () => turnFromC(epoll));
   find("uv_poll_init", ["ptr", "ptr", "i32"])(loop, handle, epoll.fd);
   find("uv_poll_start", ["ptr", "i32", "ptr"])(handle, UV_READABLE, callback);
   const ref = find("uv_ref", ["ptr"]);
