@@ -1,4 +1,4 @@
-import { type Context, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
+import { type Context, FutureCore, type FutureList, PENDING, type Poll } from "@pendant/futures";
 import { StreamError } from "./errors.ts";
 import { CLOSED, type CloseResult } from "./results.ts";
 import { Timed } from "./timed.ts";

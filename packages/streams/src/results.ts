@@ -1,6 +1,8 @@
 /** What a read has read. It is the caller's own: the stream keeps no reference to it. */
 export interface Data<T> {
+  /** Tells it from `Finished` and `Timeout`. */
   readonly status: "data";
+  /** The bytes, text or value. */
   readonly data: T;
 }
 
@@ -21,11 +23,13 @@ export interface Match<T, Delimiter> extends Data<T> {
 
 /** The input ended cleanly before the read could be satisfied. */
 export interface Finished {
+  /** Tells it from data and `Timeout`. */
   readonly status: "finished";
 }
 
 /** The time limit passed. The call has had no effect, and can be repeated. */
 export interface Timeout {
+  /** Tells it from every other result. */
   readonly status: "timeout";
 }
 

@@ -140,3 +140,16 @@ test("closing a socket's reader leaves its writer working", async () => {
   assert.equal(await text(far), "still here");
   assert.ok(near.destroyed);
 });
+
+test("discardInput drops a chunk that came after its read had timed out", async () => {
+  const gate = Promise.withResolvers();
+  const reader = Reader.from((async function* () {
+    yield await gate.promise;
+    yield "fresh";
+  })());
+  assert.deepEqual(reader.tryRead(), TIMEOUT);
+  gate.resolve("stale");
+  await sleep(1);
+  reader.discardInput();
+  assert.deepEqual(await reader.readAllText(), data("fresh"));
+});

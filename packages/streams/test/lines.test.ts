@@ -190,3 +190,13 @@ test("readAllText gives the rest as it is", async () => {
 test("a wrong ending is refused", () => {
   assert.throws(() => Reader.from("").readLine({ ending: "crlf" }), UsageError);
 });
+
+test("a long line is whole up to the default limit, and past it comes in small pieces", async () => {
+  const limit = 4 * 2 ** 20;
+  const reader = Reader.from(["x".repeat(limit), "\n", "y".repeat(limit + 1), "\nok\n"]);
+  assert.equal((await reader.readLine()).data.length, limit);
+  const rest = await Array.fromAsync(reader.lines());
+  assert.deepEqual(rest.pop(), line("ok"));
+  assert.ok(rest.every((piece) => piece.fragment && piece.data.length <= 65536));
+  assert.equal(rest.reduce((sum, piece) => sum + piece.data.length, 0), limit + 1);
+});

@@ -124,7 +124,7 @@ test("a string delimiter is matched in the reader's encoding", async () => {
   assert.equal((await narrow.readUntil("°")).data, "2");
 });
 
-test("a delimiter that is changed between calls is searched for afresh", async () => {
+test("a delimiter that is changed between calls is searched for afresh", () => {
   const reader = scripted([[1, 2, 3], { timeout: true }]);
   const delimiter = Uint8Array.of(9);
   assert.deepEqual(reader.tryReadUntil(delimiter), TIMEOUT);

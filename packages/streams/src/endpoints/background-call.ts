@@ -31,6 +31,13 @@ export class BackgroundCall<T> {
     return unwrap(outcome);
   }
 
+  /** Forgets a value that has arrived and has not been polled for, if `isStale` says so. */
+  discard(isStale: (value: T) => boolean): void {
+    if (this.outcome?.ok !== true || !isStale(this.outcome.value)) return;
+    this.outcome = undefined;
+    this.isStarted = false;
+  }
+
   /** Stops waiting. The call goes on. */
   withdraw(): void {
     this.waker.clear();

@@ -40,6 +40,11 @@ export class AsyncIteratorSource extends ChunkSource {
     this.call.withdraw();
   }
 
+  override discardInput(): void {
+    super.discardInput();
+    this.call.discard((step) => !step.done);
+  }
+
   async closeRead(): Promise<void> {
     const isBusy = this.call.isStarted && !this.call.isSettled;
     const returned = Promise.resolve(this.iterator.return?.());

@@ -66,6 +66,11 @@ export class WebSource extends ChunkSource {
     this.owner?.unref?.();
   }
 
+  override discardInput(): void {
+    super.discardInput();
+    this.call.discard((step) => !step.done);
+  }
+
   closeRead(): Promise<void> {
     // Web Serial will not close a port while either of its streams is locked.
     return this.reader.cancel().finally(() => this.reader.releaseLock());

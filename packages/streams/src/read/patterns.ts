@@ -12,7 +12,7 @@ export class Patterns {
   readonly sequences: Uint8Array[];
   readonly longest: number;
   /** 1 for each byte that some delimiter ends in. */
-  readonly lastBytes = new Uint8Array(256);
+  readonly lastBytes: Uint8Array = new Uint8Array(256);
   private readonly given: Delimiter[];
 
   constructor(delimiters: readonly Delimiter[], charset: Charset) {

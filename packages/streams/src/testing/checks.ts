@@ -25,8 +25,8 @@ export const CHECKS: [name: string, needs: Ability[], check: (rig: Rig) => Promi
   }],
 
   ["serves a line, a prompt and raw bytes in turn", [], async ({ reader, writer, deliver }) => {
-    writer.write("2°C\r\n> ");
-    writer.write(Uint8Array.of(0x00, 0xfa, 0x0d, 0x0a));
+    void writer.write("2°C\r\n> ");
+    void writer.write(Uint8Array.of(0x00, 0xfa, 0x0d, 0x0a));
     await deliver();
     assert.equal(await dataOf(reader.readLine(PATIENT)), "2°C");
     assert.equal(await dataOf(reader.readUntil("> ", PATIENT)), "");
@@ -36,7 +36,7 @@ export const CHECKS: [name: string, needs: Ability[], check: (rig: Rig) => Promi
   ["keeps overlapping writes whole and in order", [], async ({ reader, writer, deliver }) => {
     const bytes = pattern(256 * KIB);
     for (let at = 0, size = 1; at < bytes.length; at += size, size = size * 3 % 40_001) {
-      writer.write(bytes.subarray(at, at + size));
+      void writer.write(bytes.subarray(at, at + size));
     }
     await deliver();
     assertSame(await dataOf(reader.readExact(bytes.length, PATIENT)), bytes);
@@ -47,7 +47,7 @@ export const CHECKS: [name: string, needs: Ability[], check: (rig: Rig) => Promi
     const reused = new Uint8Array(KIB);
     for (const at of [0, KIB]) {
       reused.set(bytes.subarray(at, at + KIB));
-      writer.write(reused);
+      void writer.write(reused);
     }
     reused.fill(0);
     await deliver();
@@ -60,7 +60,7 @@ export const CHECKS: [name: string, needs: Ability[], check: (rig: Rig) => Promi
     "finishes after the last line, and stays finished",
     ["ends"],
     async ({ reader, writer, deliver }) => {
-      writer.write("first\nlast");
+      void writer.write("first\nlast");
       const closed = writer.close(PATIENT).then();
       await deliver();
       assert.equal(await dataOf(reader.readLine(PATIENT)), "first");
@@ -107,7 +107,7 @@ export const CHECKS: [name: string, needs: Ability[], check: (rig: Rig) => Promi
   }],
 
   ["flushes what was written", ["live"], async ({ reader, writer }) => {
-    writer.writeLine("flushed");
+    void writer.writeLine("flushed");
     const [flush, line] = await Promise.all([writer.flush(PATIENT), reader.readLine(PATIENT)]);
     assert.equal(flush.status, "flushed");
     assert.equal(await dataOf(line), "flushed");
@@ -141,7 +141,7 @@ export const CHECKS: [name: string, needs: Ability[], check: (rig: Rig) => Promi
     while ((await writer.write(block, { timeout: 100 })).status === "accepted") {
       assert.ok(++blocks * block.length < 64 * MIB, "64 MiB were accepted with nothing read");
     }
-    writer.write("!");
+    void writer.write("!");
     for (; blocks > 0; blocks--) {
       assertSame(await dataOf(reader.readExact(block.length, PATIENT)), block);
     }

@@ -4,7 +4,9 @@ import type { Subject } from "./subject.ts";
 
 /** One named check. It rejects if the endpoint fails it. */
 export interface Check {
+  /** What the endpoint should do, as a test's title. */
   readonly name: string;
+  /** Opens a connection, checks it and releases it. */
   run(): Promise<void>;
 }
 

@@ -3,7 +3,9 @@ import type { Writer } from "../writer.ts";
 
 /** Two open streams, joined so that what is written to one is read from the other. */
 export interface Connection {
+  /** The receiving end. */
   readonly reader: Reader;
+  /** The sending end. It may be the same `Duplex`. */
   readonly writer: Writer;
   /** Breaks it, as an unplug or a reset would. Needed if the subject is `breakable`. */
   sever?(): unknown;

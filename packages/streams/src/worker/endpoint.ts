@@ -38,6 +38,10 @@ export class WorkerEndpoint extends BackgroundSink implements Source {
     this.reading.withdraw();
   }
 
+  discardInput(): void {
+    this.reading.discard((chunk) => chunk !== null);
+  }
+
   closeRead(): Promise<void> {
     forgotten.unregister(this);
     return this.service.close();
