@@ -1,32 +1,35 @@
 import { Context } from "./context.ts";
 import { pace } from "./driver/pace.ts";
-import { type Runnable, RunQueue } from "./driver/run-queue.ts";
 import { UsageError } from "./errors.ts";
-import { isPending, type Pollable } from "./poll.ts";
+import { isPending, type Poll, type Pollable } from "./poll.ts";
 import type { Clock } from "./time/clock.ts";
 import { systemClock } from "./time/system-clock.ts";
 
-const queue = new RunQueue();
+type OnValue<T, A> = ((value: T) => A | PromiseLike<A>) | null | undefined;
+type OnError<B> = ((error: unknown) => B | PromiseLike<B>) | null | undefined;
+
 const RESOLVED = Promise.resolve();
 
 /** An awaiter that never had to wait, and so is known to no future. */
 let spare: Awaiter | undefined;
 
-/** The context behind one `await future`. */
-class Awaiter extends Context implements Runnable {
-  declare nextRunnable: Runnable | undefined;
+/** Resolves at once, unless the host is owed a turn. */
+function paced(): Promise<void> {
+  pace.spend(1);
+  return pace.isBlocked ? new Promise((resolve) => pace.afterHostTurn(resolve)) : RESOLVED;
+}
+
+/** The context behind one `await future`. It polls in the async context of that `await`. */
+class Awaiter extends Context {
   declare private isDone: boolean;
-  declare private isQueued: boolean;
+  declare private isWoken: boolean;
   declare private isPolling: boolean;
-  declare private future: Pollable<unknown> | undefined;
-  declare private resolve: ((value: never) => void) | undefined;
-  declare private reject: ((error: unknown) => void) | undefined;
+  declare private resume: (() => void) | undefined;
 
   constructor() {
     super();
-    this.nextRunnable = undefined;
-    this.isDone = this.isQueued = this.isPolling = false;
-    this.future = this.resolve = this.reject = undefined;
+    this.isDone = this.isWoken = this.isPolling = false;
+    this.resume = undefined;
   }
 
   get clock(): Clock {
@@ -42,84 +45,94 @@ class Awaiter extends Context implements Runnable {
   }
 
   get canBeWoken(): boolean {
-    return this.hasWakers || this.isQueued;
+    return this.hasWakers || this.isWoken;
   }
 
   wake(): void {
-    if (this.isQueued) return;
-    this.isQueued = true;
-    queue.schedule(this);
+    const resume = this.resume;
+    this.isWoken = true;
+    if (resume === undefined) return;
+    this.resume = undefined;
+    pace.spend(1);
+    if (pace.isBlocked) pace.afterHostTurn(resume);
+    else resume();
   }
 
   override futureDropped(): void {
     if (!this.isPolling) this.wake();
   }
 
-  poll(future: Pollable<unknown>): unknown {
+  woken(): Promise<void> {
+    return this.isWoken ? paced() : new Promise((resolve) => this.resume = resolve);
+  }
+
+  /** Polls once. A failure ends the awaiter. */
+  poll<T>(future: Pollable<T>): Poll<T> {
+    this.isWoken = false;
     this.isPolling = true;
-    const value = future.pend(this);
-    this.isPolling = false;
-    if (!isPending(value) || this.canBeWoken) return value;
-    future.drop?.();
-    throw new UsageError(
-      "An awaited future gave PENDING without storing a waker, so nothing could wake it. " +
-        "Call waker.store(cx, reason) first.",
-    );
-  }
-
-  /** Goes on polling a pending future whenever it is woken. */
-  follow<T>(future: Pollable<T>): Promise<T> {
-    this.future = future;
-    return new Promise((resolve, reject) => {
-      this.resolve = resolve;
-      this.reject = reject;
-    });
-  }
-
-  step(): number {
-    this.isQueued = false;
-    if (this.isDone) return 0;
     try {
-      const value = this.poll(this.future!);
-      if (isPending(value)) return 0;
-      this.resolve!(value as never);
+      const value = future.pend(this);
+      this.isPolling = false;
+      if (!isPending(value) || this.canBeWoken) return value;
+      future.drop?.();
+      throw new UsageError(
+        "An awaited future gave PENDING without storing a waker, so nothing could wake it. " +
+          "Call waker.store(cx, reason) first.",
+      );
     } catch (error) {
-      this.reject!(error);
+      this.end();
+      throw error;
     }
+  }
+
+  /** Polls after the first wake, which is nearly always the last, and so needs no loop. */
+  finish<T, A, B>(future: Pollable<T>, onValue: OnValue<T, A>, onError: OnError<B>): unknown {
+    let value: Poll<T>;
+    try {
+      value = this.poll(future);
+    } catch (error) {
+      return Promise.reject(error).then(onValue, onError);
+    }
+    if (isPending(value)) return this.persist(future).then(onValue, onError);
     this.end();
-    return 0;
+    return deliver(value, onValue);
   }
 
   end(): void {
     this.isDone = true;
-    this.future = undefined;
     this.clearWakers();
+  }
+
+  private async persist<T>(future: Pollable<T>): Promise<T> {
+    let value: Poll<T>;
+    do await this.woken(); while (isPending(value = this.poll(future)));
+    this.end();
+    return value;
   }
 }
 
-/** Resolves at once, unless the host is owed a turn. The poll before it has kept its place. */
-function paced(): Promise<void> {
-  pace.spend(1);
-  return pace.isBlocked ? new Promise((resolve) => pace.afterHostTurn(resolve)) : RESOLVED;
+function deliver<T, A>(value: T, onValue: OnValue<T, A>): A | PromiseLike<A> {
+  return typeof onValue === "function" ? onValue(value) : value as never;
 }
 
 /** `then` for a future: polls it now, and again whenever it is woken, until it can call back. */
 export function awaitFuture<T, A, B>(
   future: Pollable<T>,
-  onValue?: ((value: T) => A | PromiseLike<A>) | null,
-  onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  onValue: OnValue<T, A>,
+  onError: OnError<B>,
 ): Promise<A | B> {
   const awaiter = spare ?? new Awaiter();
   spare = undefined;
-  let value: T;
+  let value: Poll<T>;
   try {
-    value = awaiter.poll(future) as T;
+    value = awaiter.poll(future);
   } catch (error) {
-    awaiter.end();
     return paced().then(() => Promise.reject(error)).then(onValue, onError);
   }
-  if (isPending(value)) return awaiter.follow(future).then(onValue, onError);
+  if (isPending(value)) {
+    return awaiter.woken().then(() => awaiter.finish(future, onValue, onError) as A | B);
+  }
   if (awaiter.canBeWoken) awaiter.end();
   else spare = awaiter;
-  return paced().then(() => typeof onValue === "function" ? onValue(value) : value as never);
+  return paced().then(() => deliver(value as T, onValue));
 }

@@ -1,13 +1,19 @@
 type Resource = Partial<Disposable & AsyncDisposable>;
 
-/** Arrays that a combinator built from its children's results. Other arrays are not ours to open. */
-const bundles = new WeakSet<object>();
+/** What each array that a combinator built owns. Other arrays are not ours to open. */
+const bundles = new WeakMap<object, readonly unknown[]>();
 
-/** Marks `results` as owning its elements, so that discarding it discards them. */
-export function bundle<A extends readonly unknown[]>(results: A): A {
+/**
+ * Marks `results` as owning its elements, so that discarding it discards them. `isShared` names
+ * those that someone else holds too.
+ */
+export function bundle<A extends readonly unknown[]>(
+  results: A,
+  isShared?: (index: number) => boolean,
+): A {
   for (let i = 0; i < results.length; i++) {
     if (typeof results[i] !== "object" || disposablesIn(results[i]).length === 0) continue;
-    bundles.add(results);
+    bundles.set(results, results.filter((_, index) => !isShared?.(index)).reverse());
     break;
   }
   return results;
@@ -17,7 +23,7 @@ export function bundle<A extends readonly unknown[]>(results: A): A {
 export function disposablesIn(value: unknown): Resource[] {
   if (typeof value !== "object" || value === null) return [];
   if (isResource(value)) return [value];
-  if (bundles.has(value)) return (value as unknown[]).toReversed().flatMap(disposablesIn);
+  if (Array.isArray(value)) return bundles.get(value)?.flatMap(disposablesIn) ?? [];
   return isWrapper(value) ? disposablesIn(value.value) : [];
 }
 

@@ -63,6 +63,11 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
     return this.futureState === FRESH;
   }
 
+  /** Whether others hold its value too, so that a combinator which abandons it must not dispose it. */
+  get sharesValue(): boolean {
+    return false;
+  }
+
   /** Whether the future has given its result or thrown its failure. */
   get isComplete(): boolean {
     return this.futureState === COMPLETE;
@@ -141,8 +146,12 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
   protected failWith(error: unknown): unknown {
     if (!this.isPendable) return error;
     this.futureState = COMPLETE;
-    this.abandon();
-    return error;
+    try {
+      this.abandon();
+      return error;
+    } catch (another) {
+      return new AggregateError([error, another], "A future failed, and so did dropping it");
+    }
   }
 }
 

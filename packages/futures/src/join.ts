@@ -20,12 +20,16 @@ class Join extends Future<unknown[]> {
     for (let i = 0; i < children.length; i++) {
       if (values[i] === PENDING && (values[i] = children[i].pend(cx)) === PENDING) isDone = false;
     }
-    return isDone ? bundle(values) : PENDING;
+    return isDone ? this.bundled() : PENDING;
   }
 
   protected override abandon(): void {
-    discard(bundle(this.values));
+    discard(this.bundled());
     dropAll(this.children);
+  }
+
+  private bundled(): unknown[] {
+    return bundle(this.values, (i) => this.children[i].sharesValue);
   }
 }
 

@@ -27,20 +27,28 @@ abstract class Branching<T> extends Future<T> {
   protected override abandon(): void {
     dropAll(this.children);
   }
+
+  /** The winner has taken its item, so a loser's failure to drop is left to the host to report. */
+  protected dropLosers(): void {
+    try {
+      dropAll(this.children);
+    } catch (error) {
+      void Promise.reject(error);
+    }
+  }
 }
 
 class Select extends Branching<Winner> {
+  override get sharesValue(): boolean {
+    return this.children.some((child) => child.isComplete && child.sharesValue);
+  }
+
   protected poll(cx: Context): Poll<Winner> {
     const children = this.children;
     for (let i = 0; i < children.length; i++) {
       const value = children[i].pend(cx);
       if (isPending(value)) continue;
-      try {
-        dropAll(children);
-      } catch (error) {
-        discard(value);
-        throw error;
-      }
+      this.dropLosers();
       return { key: this.keys[i], value };
     }
     return PENDING;
@@ -50,18 +58,20 @@ class Select extends Branching<Winner> {
 class SelectAll extends Branching<Winner[]> {
   protected poll(cx: Context): Poll<Winner[]> {
     const winners: Winner[] = [];
+    const isShared = (i: number): boolean =>
+      this.children[this.keys.indexOf(winners[i].key)].sharesValue;
     try {
       this.children.forEach((child, i) => {
         const value = child.pend(cx);
         if (!isPending(value)) winners.push({ key: this.keys[i], value });
       });
-      if (winners.length === 0) return PENDING;
-      dropAll(this.children);
     } catch (error) {
-      discard(bundle(winners));
+      discard(bundle(winners, isShared));
       throw error;
     }
-    return bundle(winners);
+    if (winners.length === 0) return PENDING;
+    this.dropLosers();
+    return bundle(winners, isShared);
   }
 }
 

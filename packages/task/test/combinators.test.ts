@@ -1,6 +1,14 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { now, ready, timeout } from "@pendant/futures";
+import {
+  BroadcastValueProvider,
+  join,
+  now,
+  ready,
+  select,
+  timeout,
+  ValueProvider,
+} from "@pendant/futures";
 import {
   all,
   allSettled,
@@ -12,6 +20,7 @@ import {
   race,
   retry,
   run,
+  scope,
   shield,
   TaskLocal,
   withTimeout,
@@ -259,4 +268,22 @@ describe("retry", () => {
     assert.throws(() => retry(after(1)), /needs a function/);
     assert.throws(() => retry(ready, { minDelay: NaN }), /minDelay must be 0 or more/);
   });
+});
+
+test("a value that a handle or another waiter holds is not disposed with the whole", async () => {
+  const [log, provider] = [[], new BroadcastValueProvider()];
+  await complete(scope(function* (s) {
+    const handle = s.spawn(ready(resource(log, "handle")));
+    const joined = join(timeout(provider.get(), 99), select({ h: handle.join() }), never());
+    const inputs = [handle, provider.get(), joined, ready(resource(log, "ours"))];
+    provider.resolve(resource(log, "broadcast"));
+    yield* attempt(withTimeout(all(inputs), 10));
+  }));
+  assert.deepEqual(log, ["ours"]);
+});
+
+test("attempt lets go of its future if it is cancelled before it starts", async () => {
+  const provider = new ValueProvider();
+  await complete(race([ready(), attempt(provider.get())]));
+  assert.equal(provider.hasFuture, false);
 });

@@ -3,7 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { Notification, ready, ValueProvider } from "@pendant/futures";
+import { map, Notification, ready, ValueProvider } from "@pendant/futures";
 import {
   all,
   fromPromise,
@@ -125,4 +125,30 @@ test("a promise that settles after a cancel has its value disposed", async () =>
   resolve(resource(log, "disposed"));
   await promise;
   assert.deepEqual(log, ["disposed"]);
+});
+
+test("an awaited future is polled in the async context of its await", async () => {
+  const storage = new AsyncLocalStorage();
+  const read = async () => await map(sleep(1), () => storage.getStore());
+  assert.deepEqual(await Promise.all([storage.run("A", read), storage.run("B", read)]), ["A", "B"]);
+});
+
+test("many busy trees share one slice, and all get their turn", async () => {
+  const TREES = 200;
+  let [steps, mostPerTurn, isOver] = [0, 0, false];
+  const watch = () => {
+    [mostPerTurn, steps] = [Math.max(mostPerTurn, steps), 0];
+    if (!isOver) setImmediate(watch);
+  };
+  watch();
+  await Promise.all(Array.from({ length: TREES }, () =>
+    run(function* () {
+      for (let i = 0; i < 3; i++, steps++) {
+        for (const end = performance.now() + 0.2; performance.now() < end;);
+        yield* yieldNow();
+      }
+    })));
+  isOver = true;
+  // A slower machine only makes fewer steps fit.
+  assert.ok(mostPerTurn < TREES / 2, `${mostPerTurn} steps in one turn`);
 });

@@ -47,7 +47,7 @@ test("a program that can never wake says what it waits for, and cleans up", asyn
   assert.match(stderr, /main: waiting for task "client"\n {2}client: waiting for a reply/);
 });
 
-for (const [name, message] of [["failure", "broken"], ["unawaited"], ["unjoined"]]) {
+for (const [name, message] of [["failure", "broken"], ["unawaited"], ["unjoined"], ["abandoned"]]) {
   test(`an error does not vanish: ${name}`, async () => {
     const { code, stderr } = await runProgram(PROGRAM, [name]);
     assert.equal(code, 1);

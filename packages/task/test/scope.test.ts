@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Notification, now, ready, timeout } from "@pendant/futures";
-import { attempt, never, run, Scope, scope, sleep, withTimeout } from "@pendant/task";
+import { all, attempt, never, run, Scope, scope, shield, sleep, withTimeout } from "@pendant/task";
 import {
   after,
   cancelAfter,
@@ -12,6 +12,7 @@ import {
   hasErrors,
   parked,
   resource,
+  start,
 } from "./support.ts";
 
 const [E1, E2, E3] = ["one", "two", "three"].map((name) => new Error(name));
@@ -250,4 +251,80 @@ test("a failure in an object's scope cancels the rest, and join throws it", asyn
   await assert.rejects(async () => await tasks.join(), E1);
   assert.deepEqual(log, ["sibling"]);
   assert.throws(() => tasks.spawn(never), { cause: E1 });
+});
+
+test("every kind of task can be deferred, itself or through a function", async () => {
+  const kinds = [
+    (work) => withTimeout(work, 100),
+    shield,
+    scope,
+    (work) => all([work]),
+    attempt,
+    (work) => ({ [Symbol.iterator]: work }),
+  ];
+  let runs = 0;
+  function* cleanup() {
+    yield* sleep(1);
+    runs++;
+  }
+  await complete(scope((s) => {
+    for (const kind of kinds) {
+      s.defer(kind(cleanup));
+      s.defer(() => kind(cleanup));
+    }
+    return ready();
+  }));
+  assert.equal(runs, 2 * kinds.length);
+});
+
+test("a drain child's grace period begins when the rest have ended", async () => {
+  const [log, closed] = [[], new Notification()];
+  const tree = scope(function* (s) {
+    s.spawn(parked(log, "sibling", 120));
+    s.spawn(function* () {
+      yield* closed.wait();
+      log.push(yield* after(120, "flushed"));
+    }, { drain: true });
+    using _ = { [Symbol.dispose]: () => closed.notify() };
+    yield* never();
+  }, { grace: 200 });
+  await assert.rejects(cancelAfter(1, tree).finish(), CANCELLED);
+  assert.deepEqual(log, ["sibling", "flushed"]);
+});
+
+test("a join that timed out leaves an object's scope open", async () => {
+  await complete(function* () {
+    const tasks = new Scope();
+    const heartbeat = tasks.background(never);
+    tasks.spawn(sleep(20));
+    yield* timeout(tasks.join(), 10);
+    yield* sleep(100);
+    assert.deepEqual([tasks.isClosed, heartbeat.isFinished], [false, false]);
+    yield* tasks.join();
+  });
+});
+
+test("a cancel reaches an object's scope through its async disposer", async () => {
+  for (const body of [never, ready]) {
+    const [log, tasks] = [[], new Scope()];
+    tasks.spawn(parked(log, "stopped"));
+    const running = run(scope((s) => {
+      s.use({ [Symbol.asyncDispose]: async () => await tasks.join() });
+      return body();
+    }));
+    await sleep(1);
+    running.cancel();
+    await running.catch((error) => assert.equal(error.name, "CancelledError"));
+    assert.deepEqual(log, ["stopped"]);
+  }
+});
+
+test("a failure that a slow joiner will catch is no unhandled rejection", async () => {
+  const tasks = new Scope();
+  tasks.spawn(failAfter(1, E1));
+  const joining = start(tasks.join());
+  await sleep(10);
+  while (!tasks.isClosed) await sleep(1);
+  await sleep(1);
+  await assert.rejects(joining.finish(), E1);
 });

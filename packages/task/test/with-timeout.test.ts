@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { now, ready, SimulatedClock, ValueProvider } from "@pendant/futures";
-import { all, attempt, never, scope, shield, sleep, withTimeout } from "@pendant/task";
+import {
+  all,
+  attempt,
+  ManualExecutor,
+  never,
+  scope,
+  shield,
+  sleep,
+  withExecutor,
+  withTimeout,
+} from "@pendant/task";
 import {
   after,
   cancelAfter,
@@ -97,4 +107,14 @@ test("a NaN limit is refused at once", () => {
   assert.throws(() => withTimeout(never, NaN), /not NaN/);
   assert.throws(() => withTimeout(provider.get(), NaN), /not NaN/);
   assert.equal(provider.hasFuture, false);
+});
+
+test("a result that is ready on another executor wins too", async () => {
+  const [executor, provider] = [new ManualExecutor(), new ValueProvider()];
+  const tree = start(withTimeout(withExecutor(executor, () => provider.get()), 10));
+  executor.runUntilStalled();
+  provider.resolve("value");
+  tree.advance(10);
+  executor.runUntilStalled();
+  assert.equal(await tree.finish(), "value");
 });

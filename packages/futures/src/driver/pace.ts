@@ -6,6 +6,8 @@ const HALF_SLICE_MS = 1;
 const CHECK_EVERY_MS = 0.25;
 const MAX_STRIDE = 128;
 
+const RESOLVED = Promise.resolve();
+
 /**
  * Shares the thread with the host. One budget covers every task and every `await`, and only a
  * host turn renews it, since work can always come back through a fresh microtask.
@@ -19,7 +21,9 @@ export class Pace {
   private checkedAt = 0;
   private turnedAt = 0;
   private requestedAt = Infinity;
-  private waiting: (() => void)[] = [];
+  private readonly waiting: (() => void)[] = [];
+  /** Those that waited longer still, the oldest last. */
+  private admitting: (() => void)[] = [];
 
   /** Counts operations. Gives true at each look at the clock, which may have set `isBlocked`. */
   spend(operations: number): boolean {
@@ -49,8 +53,20 @@ export class Pace {
     this.isBlocked = false;
     this.requestedAt = Infinity;
     this.turnedAt = this.checkedAt = performance.now();
-    for (const callback of this.waiting.splice(0)) callback();
+    // Starting again from the shortest stride catches work that has become slow.
+    this.untilCheck = this.stride = 1;
+    this.admitNext();
   }
+
+  /** Lets waiters in one by one, so that those the slice has no room for stay first in line. */
+  private readonly admitNext = (): void => {
+    if (this.isBlocked) return;
+    if (this.admitting.length === 0) this.admitting = this.waiting.splice(0).reverse();
+    const callback = this.admitting.pop();
+    if (callback === undefined) return;
+    callback();
+    void RESOLVED.then(this.admitNext);
+  };
 }
 
 /** The budget of this thread. */

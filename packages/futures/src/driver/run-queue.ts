@@ -2,6 +2,8 @@ import { pace } from "./pace.ts";
 
 /** A step is never pre-empted before this many polls, so short steps keep a fixed order. */
 const MIN_FUEL = 16;
+/** A step counts as several polls, so that few steps pass between two looks at the clock. */
+const STEP_COST = 8;
 
 /** Something a `RunQueue` can run. */
 export interface Runnable {
@@ -19,7 +21,6 @@ export class RunQueue {
   private head: Runnable | undefined = undefined;
   private tail: Runnable | undefined = undefined;
   private isIdle = true;
-  private isOwedStep = false;
   private resume!: () => void;
   private readonly keepResume = (resolve: () => void): void => {
     this.resume = resolve;
@@ -48,19 +49,14 @@ export class RunQueue {
 
   private readonly drain = (): void => {
     this.arm();
-    if (pace.isBlocked && !this.isOwedStep) {
-      // Without that step, a slower queue ahead of this one could use up every slice.
-      this.isOwedStep = true;
-      return pace.afterHostTurn(this.resume);
-    }
-    this.isOwedStep = false;
+    if (pace.isBlocked) return pace.afterHostTurn(this.resume);
     for (let runnable = this.head; runnable !== undefined; runnable = this.head) {
       this.head = runnable.nextRunnable;
       if (this.head === undefined) this.tail = undefined;
       else runnable.nextRunnable = undefined;
       const polls = runnable.step(pace.stride > MIN_FUEL ? pace.stride : MIN_FUEL);
       // Going round through the microtask queue lets other trees and plain promises run.
-      if (pace.spend(polls + 1) && this.head !== undefined) return this.resume();
+      if (pace.spend(polls + STEP_COST) && this.head !== undefined) return this.resume();
     }
     this.isIdle = true;
   };

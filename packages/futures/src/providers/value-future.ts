@@ -28,6 +28,10 @@ export class ValueFuture<T, Request> extends Future<T> {
     this.core.wakeAndMarkReady();
   }
 
+  override get sharesValue(): boolean {
+    return !this.ownsValue;
+  }
+
   protected poll(cx: Context): Poll<T> {
     return this.core.pollReady(cx, this.reason) ? unwrap(this.outcome!) : PENDING;
   }

@@ -27,6 +27,10 @@ abstract class TimeLimit<T, Outcome> extends Future<Outcome> {
     this.timer = undefined;
   }
 
+  override get sharesValue(): boolean {
+    return this.child.sharesValue;
+  }
+
   protected abstract inTime(value: T): Outcome;
   protected abstract late(): Outcome;
 

@@ -1,5 +1,4 @@
 import type { Result } from "@pendant/futures";
-import { bundle } from "@pendant/futures/driver";
 import type { Fiber } from "../runtime/fiber.ts";
 import type { Group } from "../runtime/group.ts";
 import type { OutputOf, Task, Work } from "../task.ts";
@@ -7,7 +6,7 @@ import { Collector } from "./collector.ts";
 
 class All extends Collector<unknown[]> {
   override joined(group: Group): void {
-    group.value = bundle(
+    group.value = this.bundled(
       this.children.map((child) => child.hasSucceeded ? child.result : undefined),
     );
   }
@@ -26,7 +25,7 @@ class AllSettled extends Collector<Result<unknown>[]> {
     if (group.isStopping && this.failures.length > 0) {
       group.errors = [...this.failures, ...group.errors ?? []];
     }
-    group.value = bundle(this.children.map((child): Result<unknown> => {
+    group.value = this.bundled(this.children.map((child): Result<unknown> => {
       return child.hasFailed
         ? { ok: false, error: child.result }
         : { ok: true, value: child.result };

@@ -1,11 +1,26 @@
-import type { Result } from "@pendant/futures";
-import { type Task, toTask, type Work } from "../task.ts";
+import { PENDING, type Result } from "@pendant/futures";
+import { dropWork, type Task, toTask, type Work } from "../task.ts";
 
-/** Gives the outcome of `work` as a value instead of throwing. It never captures the caller's cancel. */
-export function* attempt<T>(work: Work<T>): Task<Result<T>> {
+function* capture<T>(work: Work<T>): Generator<symbol, Result<T>, unknown> {
+  let hasStarted = false;
   try {
+    yield PENDING;
+    hasStarted = true;
     return { ok: true, value: yield* toTask(work) };
   } catch (error) {
     return { ok: false, error };
+  } finally {
+    if (!hasStarted) dropWork(work);
   }
+}
+
+/**
+ * Gives the outcome of `work` as a value instead of throwing.
+ * Cancel safety: that of `work`. The caller's own cancel is never captured.
+ */
+export function attempt<T>(work: Work<T>): Task<Result<T>> {
+  const task = capture(work);
+  // Into its `try`, so that it lets go of `work` even if it is cancelled before it starts.
+  task.next();
+  return task;
 }

@@ -12,7 +12,7 @@ class Race<T> extends Collector<T> {
     if (group.value === PENDING) {
       group.value = child.result;
       group.cancelChildren();
-    } else if (child.result !== group.value) {
+    } else if (child.result !== group.value && this.owns(child)) {
       for (const resource of disposablesIn(child.result)) group.defer(disposal(resource));
     }
   }

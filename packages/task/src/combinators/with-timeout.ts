@@ -36,7 +36,9 @@ class TimeLimit<T> extends Enclosure<T> {
     if (group.isStopping || !this.timer.expired(parent, "a timeout")) return;
     // A task that has been woken may hold a finished result, which must win.
     for (const fiber of fibersUnder(group)) {
-      if (fiber.isQueued && fiber.env.queue === parent.env.queue) fiber.run(LAST_STEP_FUEL);
+      if (!fiber.isQueued) continue;
+      if (fiber.env.queue === parent.env.queue) fiber.run(LAST_STEP_FUEL);
+      else fiber.allowLastPoll();
     }
     this.hasExpired = !group.isClosed;
     group.requestStop();

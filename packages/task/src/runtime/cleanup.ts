@@ -10,10 +10,9 @@ export function cleanupWork(cleanup: Cleanup): Work<unknown> {
   return () => {
     const result = cleanup() as Partial<Task<unknown> & PromiseLike<unknown>> | undefined;
     if (typeof result !== "object" || result === null) return ready();
-    // Arrays, sets and the like are iterable too, but only a task can be thrown into.
-    const isTask = Symbol.iterator in result && ("throw" in result || "join" in result) &&
-      !("length" in result);
-    if (isTask) return result as Task<unknown>;
+    // Arrays, sets and the like are iterable too, but only a task's steps can be thrown into.
+    const steps = result[Symbol.iterator]?.();
+    if (steps?.throw !== undefined) return { [Symbol.iterator]: () => steps };
     return typeof result.then === "function"
       ? fromPromise(result as PromiseLike<unknown>)
       : ready();

@@ -38,6 +38,8 @@ const FINISHED = SUCCEEDED | FAILED | CANCELLED;
 const INTERRUPTED = 1 << 12;
 /** Its grace period is over, and what is being abandoned must start nothing. */
 const SCOPES_FORBIDDEN = 1 << 13;
+/** It was woken before a deadline, and may poll once more before that deadline's cancel lands. */
+const LAST_POLL = 1 << 14;
 
 /** One stack of generators that an executor runs step by step. It is also its own handle. */
 export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<T> {
@@ -173,6 +175,10 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
     this.flags = isForbidden ? this.flags | SCOPES_FORBIDDEN : this.flags & ~SCOPES_FORBIDDEN;
   }
 
+  allowLastPoll(): void {
+    if (!this.isCancelRequested) this.flags |= LAST_POLL;
+  }
+
   hold(): void {
     this.flags |= HELD;
   }
@@ -251,6 +257,11 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
           return this.resume();
         }
         this.nested = undefined;
+      } else if ((this.flags & LAST_POLL) !== 0) {
+        this.flags &= ~LAST_POLL;
+        ambient.fuel = 1;
+        this.wake();
+        return this.resume();
       }
       this.flags |= UNWINDING;
       this.slot = new Unwinding(this, this.slot as Steps, nested?.errors);

@@ -48,6 +48,8 @@ export class Group {
   declare private cancellableCount: number;
   declare private phase: number;
   declare private cleanups: Cleanup[] | undefined;
+  /** Owned scopes that its cleanup is joining. */
+  declare private dependents: Set<Group> | undefined;
   declare private alarm: Alarm | undefined;
 
   /** A group that is not a root gets its environment when it is entered. */
@@ -66,6 +68,7 @@ export class Group {
     this.phase = OPEN;
     this.wasCutShort = false;
     this.cleanups = undefined;
+    this.dependents = undefined;
     this.alarm = undefined;
   }
 
@@ -129,12 +132,19 @@ export class Group {
     if (this.isStopping || this.isClosed) return;
     this.isStopping = true;
     this.cancelChildren();
+    this.dependents?.forEach((dependent) => dependent.requestStop());
     if (this.phase === CLEANING) this.limitCleanup();
     else if (this.body !== undefined) {
       if (this.cancellableCount > 0) this.body.hold();
       this.body.cancel();
     }
     this.seal();
+  }
+
+  /** Has `dependent` stop when this group does, or now if it has. */
+  stopAlso(dependent: Group): void {
+    if (this.isStopping) dependent.requestStop();
+    else (this.dependents ??= new Set()).add(dependent);
   }
 
   fail(error: unknown): void {
@@ -172,6 +182,11 @@ export class Group {
     this.advance();
   }
 
+  /** Takes `seal` back, unless the group has begun to end. */
+  unseal(): void {
+    if (this.phase === JOINING && !this.isStopping) this.phase = OPEN;
+  }
+
   /** Calls `expired` after one grace period, unless one is running already. */
   startGrace(expired: () => void): void {
     this.alarm ??= new Alarm(this.env.clock, this.env.grace, () => {
@@ -187,6 +202,7 @@ export class Group {
       return;
     }
     if (this.newest !== undefined) {
+      if (this.isStopping && this.cancellableCount === 0) return this.limitDrain();
       if (this.awaitedCount > 0 || this.phase !== JOINING) return;
       this.phase = ENDING_BACKGROUND;
       for (let child: Fiber | undefined = this.newest; child; child = child.olderSibling) {
@@ -218,9 +234,15 @@ export class Group {
   }
 
   private cancelChild(child: Fiber): void {
-    if (child.role === DRAIN) this.startGrace(() => this.endDrain());
-    else if (this.isStopping) child.interrupt();
+    if (this.isStopping) {
+      // The grace period of a draining child begins when the rest have ended.
+      if (child.role !== DRAIN) child.interrupt();
+    } else if (child.role === DRAIN) this.limitDrain();
     else child.cancel();
+  }
+
+  private limitDrain(): void {
+    this.startGrace(() => this.endDrain());
   }
 
   private endDrain(): void {
@@ -235,8 +257,6 @@ export class Group {
   private limitCleanup(): void {
     const entry = this.body;
     if (entry === undefined) return;
-    // An entry that is joining an owned scope must see that this one is stopping.
-    entry.wake();
     this.startGrace(() => {
       this.fail(overdue(entry, "cleaning up"));
       entry.cancel();

@@ -9,6 +9,8 @@ import { ScopeSupervisor } from "./scope-supervisor.ts";
 export class OwnedScope extends ScopeSupervisor<never> {
   /** The failure, as a promise, so that the host reports it unless someone joins in time. */
   private unclaimed: Promise<never> | undefined = undefined;
+  private isReported = false;
+  private joinCount = 0;
 
   constructor(onError: ((error: unknown) => void) | undefined, settings: TaskSettings | undefined) {
     super(onError);
@@ -31,30 +33,45 @@ export class OwnedScope extends ScopeSupervisor<never> {
     if (group.hasCleanup) liveRoots.add(group);
   }
 
+  // An async disposer calls `join` in its cleanup entry, but `await` polls it from outside.
+  override joinMade(caller: Fiber | undefined): void {
+    this.joinCount++;
+    this.followCleanupOf(caller);
+  }
+
   pollJoin(joiner: Fiber | undefined): boolean {
     const { group } = this;
-    if (isCleaningUpAfterStop(joiner)) group.requestStop();
-    else group.seal();
+    this.followCleanupOf(joiner);
+    group.seal();
     if (!group.isClosed) return false;
+    if (group.errors === undefined) return true;
+    this.isReported = true;
     this.unclaimed?.catch(() => {});
-    if (group.errors !== undefined) throw group.errors[0];
-    return true;
+    throw group.errors[0];
+  }
+
+  override joinAbandoned(): void {
+    if (--this.joinCount === 0) this.group.unseal();
+    this.reportIfUnclaimed();
   }
 
   override closed(group: Group): void {
     liveRoots.delete(group);
-    if (group.errors !== undefined) {
-      group.errors = [combine(group.errors)];
-      if (this.joiners.isEmpty) this.unclaimed = Promise.reject(group.errors[0]);
-    }
+    if (group.errors !== undefined) group.errors = [combine(group.errors)];
+    this.reportIfUnclaimed();
     super.closed(group);
   }
-}
 
-/** Whether `fiber` is part of a cleanup entry of a scope that failed or was cancelled. */
-function isCleaningUpAfterStop(fiber: Fiber | undefined): boolean {
-  for (; fiber !== undefined; fiber = fiber.group?.parent) {
-    if (fiber.role === CLEANUP) return fiber.group!.isStopping;
+  private reportIfUnclaimed(): void {
+    const { errors, isClosed } = this.group;
+    if (!isClosed || errors === undefined || this.joinCount > 0 || this.isReported) return;
+    this.isReported = true;
+    this.unclaimed = Promise.reject(errors[0]);
   }
-  return false;
+
+  /** If `fiber` is part of another scope's cleanup, this scope stops when that one does. */
+  private followCleanupOf(fiber: Fiber | undefined): void {
+    while (fiber !== undefined && fiber.role !== CLEANUP) fiber = fiber.group?.parent;
+    fiber?.group!.stopAlso(this.group);
+  }
 }

@@ -1,5 +1,5 @@
 import { type Context, Future, FutureCore, PENDING, type Poll } from "@pendant/futures";
-import { Fiber } from "./fiber.ts";
+import { Fiber, runningFiber } from "./fiber.ts";
 import type { ScopeSupervisor } from "./scope-supervisor.ts";
 
 /** The future of `Scope.join`. */
@@ -10,6 +10,7 @@ export class ScopeJoin extends Future<void> {
   constructor(supervisor: ScopeSupervisor<unknown>) {
     super();
     this.supervisor = supervisor;
+    supervisor.joinMade(runningFiber());
   }
 
   protected poll(cx: Context): Poll<void> {
@@ -22,5 +23,6 @@ export class ScopeJoin extends Future<void> {
 
   protected override abandon(): void {
     this.core.reset();
+    this.supervisor.joinAbandoned();
   }
 }

@@ -32,6 +32,12 @@ export abstract class ScopeSupervisor<T> extends Nested<T> {
   /** Whether a `join` by `joiner` is over. It may throw the scope's failure instead. */
   abstract pollJoin(joiner: Fiber | undefined): boolean;
 
+  /** Called when `caller` makes a `join`. */
+  joinMade(_caller: Fiber | undefined): void {}
+
+  /** Called when a `join` is dropped, or has thrown. */
+  joinAbandoned(): void {}
+
   /** Called before a child is spawned. */
   spawning(): void {}
 

@@ -27,6 +27,15 @@ const programs = {
   deadlock: () => main(deadlock),
   unawaited: () => run(failAfter(1, new Error("unawaited"))),
   unjoined: () => void new Scope().spawn(failAfter(1, new Error("unjoined"))),
+  abandoned() {
+    const tasks = new Scope();
+    const joining = run(tasks.join());
+    tasks.spawn(function* () {
+      yield* sleep(1);
+      joining.cancel();
+      throw new Error("abandoned");
+    });
+  },
   cancelled() {
     run(never);
     setTimeout(run(sleep(60_000)).cancel, 5);
