@@ -221,3 +221,12 @@ test("outside a job there is no signal, and nothing to be cancelled", () => {
   assert.throws(jobSignal, UsageError);
   assert.doesNotThrow(throwIfCancelled);
 });
+
+test("a job with no name is refused at the call, and the pool goes on", async (t) => {
+  const pool = poolFor(t);
+  for (const start of ["run", "submit", "trySubmit"]) {
+    assert.throws(() => pool[start](), /name of an export/);
+    assert.throws(() => pool[start](() => 1), /name of an export/);
+  }
+  assert.equal(await pool.run("add", 1, 2), 3);
+});

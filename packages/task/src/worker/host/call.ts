@@ -1,4 +1,4 @@
-import { FutureCore, type Result } from "@pendant/futures";
+import { FutureCore, type Result, UsageError } from "@pendant/futures";
 import type { Transferable } from "node:worker_threads";
 import { takeTransfers } from "../transfer.ts";
 import { NONE } from "../wire/board.ts";
@@ -20,7 +20,10 @@ export class Call extends FutureCore {
 
   constructor(request: Request) {
     super();
-    this.name = request[0] as string;
+    if (typeof request[0] !== "string") {
+      throw new UsageError('A job starts with the name of an export: pool.run("add", 1, 2).');
+    }
+    this.name = request[0];
     this.request = request;
     this.transfers = takeTransfers(request);
     this.slot = NONE;
