@@ -1,7 +1,8 @@
-import { type Future, SimulatedClock } from "@pendant/futures";
+import { SimulatedClock } from "@pendant/futures";
 import { ambient } from "@pendant/futures/driver";
 import { ManualExecutor } from "../executors/manual-executor.ts";
 import { observers } from "../runtime/inspect.ts";
+import { type RealWait, timekeepers } from "../worker/timekeepers.ts";
 import { Doze, realNow, settle } from "./host.ts";
 import type { Ledger } from "./ledger.ts";
 import { seededRandom } from "./random.ts";
@@ -25,8 +26,10 @@ export class Driver {
   private readonly shuffle: (() => number) | undefined;
   private readonly programRandom: () => number;
   private readonly doze = new Doze();
-  /** When each promise first held the clock, in real time. */
-  private readonly heldSince = new WeakMap<Future<unknown>, number>();
+  /** When each wait first held the clock, in real time. */
+  private readonly heldSince = new WeakMap<RealWait, number>();
+  /** Those that were still going when their patience ran out. */
+  private readonly overdue = new Set<RealWait>();
   private wasWoken = false;
 
   /** With `pausesAtEveryWait`, a turn polls one future at most. */
@@ -38,6 +41,7 @@ export class Driver {
     this.patience = patience;
     this.shuffle = shuffle;
     this.programRandom = seededRandom(-1 - (seed ?? 0));
+    timekeepers.set(clock, (wait) => ledger.realWaits.add(wait));
     this.executor = new ManualExecutor({
       pick: shuffle && ((count) => Math.floor(shuffle() * count)),
       budget: pausesAtEveryWait
@@ -48,6 +52,11 @@ export class Driver {
         this.doze.interrupt();
       },
     });
+  }
+
+  /** Whether a promise or a worker that has outlasted its patience is still waited for. */
+  get hasLostPatience(): boolean {
+    return [...this.overdue, ...this.ledger.realWaits].some((w) => w.isPendable && !w.isUnused);
   }
 
   private get steps(): number {
@@ -66,7 +75,7 @@ export class Driver {
       }
       this.wasWoken = false;
       await settle();
-      if (!this.wasWoken && this.ledger.promises.size > 0) await this.waitForPromises();
+      if (!this.wasWoken && this.ledger.realWaits.size > 0) await this.waitInRealTime();
       const deadline = this.clock.nextDeadline;
       if (deadline === undefined && !this.wasWoken && this.patience > 0) {
         await this.doze.for(this.patience);
@@ -96,20 +105,20 @@ export class Driver {
 
   private isHostsTurn(): boolean {
     if (this.ledger.turn % TURNS_PER_HOST_TURN === 0) return true;
-    return this.ledger.promises.size > 0 && (this.shuffle?.() ?? 1) < EARLY_SETTLE_CHANCE;
+    return this.ledger.realWaits.size > 0 && (this.shuffle?.() ?? 1) < EARLY_SETTLE_CHANCE;
   }
 
-  /** Dozes until a task is woken, or each promise has had its share of patience. */
-  private async waitForPromises(): Promise<void> {
-    const { promises } = this.ledger;
+  /** Dozes until a task is woken, or each promise and job has had its share of patience. */
+  private async waitInRealTime(): Promise<void> {
+    const { realWaits } = this.ledger;
     const now = realNow();
     let longest = 0;
-    for (const promise of promises) {
-      if (promise.isUnused) continue;
-      const since = this.heldSince.get(promise) ?? now;
-      const left = promise.isPendable ? since + this.patience - now : 0;
-      if (left > 0) this.heldSince.set(promise, since);
-      else promises.delete(promise);
+    for (const wait of realWaits) {
+      if (wait.isUnused) continue;
+      const since = this.heldSince.get(wait) ?? now;
+      const left = wait.isPendable ? since + this.patience - now : 0;
+      if (left > 0) this.heldSince.set(wait, since);
+      else if (realWaits.delete(wait) && wait.isPendable) this.overdue.add(wait);
       longest = Math.max(longest, left);
     }
     if (longest > 0) await this.doze.for(longest);

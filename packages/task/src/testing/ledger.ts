@@ -3,6 +3,7 @@ import { dumpOf } from "../dump.ts";
 import { PromiseFuture } from "../from-promise.ts";
 import { type Fiber, runningFiber } from "../runtime/fiber.ts";
 import type { Group } from "../runtime/group.ts";
+import type { RealWait } from "../worker/timekeepers.ts";
 import { callSite } from "./call-site.ts";
 import { indent } from "./errors.ts";
 
@@ -50,8 +51,8 @@ export class Ledger {
   newestFuture: Entry<Future<unknown>> | undefined = undefined;
   /** The executor's present turn. */
   turn = 0;
-  /** The promise waits that may be holding time still. */
-  readonly promises: Set<Future<unknown>> = new Set();
+  /** The waits for promises and workers that may be holding time still. */
+  readonly realWaits: Set<RealWait> = new Set();
   private readonly futures = new Entries<Future<unknown>>((future) => future.isPendable);
   private readonly scopes = new Entries<Group>((group) => !group.isClosed);
   private tracesLeft = MAX_TRACES;
@@ -63,7 +64,7 @@ export class Ledger {
 
   readonly onFuture = (future: object): void => {
     this.futureCount++;
-    if (future instanceof PromiseFuture) this.promises.add(future);
+    if (future instanceof PromiseFuture) this.realWaits.add(future);
     if (!this.keepsFutures) return;
     const trace = this.tracesLeft-- > 0 ? new Error() : undefined;
     this.futures.add(this.newestFuture = this.entry(future as Future<unknown>, trace));

@@ -27,8 +27,8 @@ export interface SimulationOptions {
   /** How many simulated milliseconds the program may take. No limit by default. */
   readonly maxTime?: number;
   /**
-   * How many real milliseconds to give each promise before time moves on without it, and to give
-   * the outside world before a deadlock is declared. 1,000 by default.
+   * How many real milliseconds to give each promise or worker job before time moves on without it,
+   * and to give the outside world before a deadlock is declared. 1,000 by default.
    */
   readonly patience?: number;
   /** Whether to fail on open scopes, running timers and unused futures. True by default. */

@@ -125,7 +125,10 @@ export class Trial<T> {
     const unused = this.ledger.describeUnusedFutures(true);
     const state = [`At ${this.clock.now()} ms:`, indent(this.dump()), ...unused].join("\n");
     if (stall === "deadlock") {
-      return new DeadlockError(`Every task waits, and nothing is left to wake one. ${state}`);
+      const why = this.driver.hasLostPatience
+        ? "a promise or a worker has not answered. If it is only slow, raise `patience`"
+        : "nothing is left to wake one";
+      return new DeadlockError(`Every task waits, and ${why}. ${state}`);
     }
     const limit = stall === "maxSteps"
       ? `${this.maxSteps} steps`

@@ -2,6 +2,7 @@ import { type Context, Future, FutureCore, PENDING, type Poll, unwrap } from "@p
 import type { Call, Outcome } from "./host/call.ts";
 import { terminated } from "./host/dispatcher.ts";
 import type { Intake } from "./host/intake.ts";
+import { timekeepers } from "./timekeepers.ts";
 
 /** The result of a job that starts now, in a place that has been taken for it. */
 export class ResultFuture<T> extends Future<T> {
@@ -19,7 +20,7 @@ export class ResultFuture<T> extends Future<T> {
   }
 
   protected poll(cx: Context): Poll<T> {
-    if (!this.call.pollReady(cx, "a worker")) return PENDING;
+    if (!this.call.pollReady(cx, "a worker")) return pending(this, cx);
     const outcome = this.outcome!;
     this.outcome = undefined;
     return unwrap(outcome) as T;
@@ -60,7 +61,7 @@ export class SubmitFuture<T> extends Future<{ result: Future<T> }> {
       if (intake.tryTake()) core.isReady = true;
       else intake.queue(core);
     }
-    if (!core.pollReady(cx, "room in a worker pool")) return PENDING;
+    if (!core.pollReady(cx, "room in a worker pool")) return pending(this, cx);
     if (intake.isStopping) throw terminated();
     return { result: new ResultFuture(intake, this.call) };
   }
@@ -86,10 +87,15 @@ export class ClosedFuture extends Future<void> {
     if (this.intake.state === "closed") return;
     if (this.core.list === undefined) this.intake.closers.push(this.core);
     this.core.store(cx, "a worker pool to close");
-    return PENDING;
+    return pending(this, cx);
   }
 
   protected override abandon(): void {
     this.core.reset();
   }
+}
+
+function pending(future: Future<unknown>, cx: Context): typeof PENDING {
+  timekeepers.get(cx.clock)?.(future);
+  return PENDING;
 }
