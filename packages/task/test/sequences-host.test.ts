@@ -4,8 +4,8 @@ import { PassThrough } from "node:stream";
 import { describe, it } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
 import { timeout } from "@pendant/futures";
-import { CLOSED } from "@pendant/sync";
-import { never, run, Scope, scope, sleep } from "@pendant/task";
+import { CLOSED, watch } from "@pendant/sync";
+import { dump, never, run, Scope, scope, sleep } from "@pendant/task";
 import { fromEvents, fromIterable, mapSequence } from "@pendant/task";
 import { cancelAtEveryWait, exploreSchedules, simulate } from "@pendant/task/testing";
 import { after, resource } from "./support.ts";
@@ -14,6 +14,29 @@ const E1 = new Error("one");
 const inScope = (body) => simulate(scope(body), { patience: 50_000 });
 
 describe("fromIterable", () => {
+  it("iterates a socket that has a receive and a close of its own", async () => {
+    const socket = {
+      receive: () => Promise.resolve("by receive"),
+      close() {},
+      async *[Symbol.asyncIterator]() {
+        yield "by iteration";
+      },
+    };
+    await using s = new Scope();
+    assert.deepEqual(await Array.fromAsync(fromIterable(s, socket)), ["by iteration"]);
+  });
+
+  it("waits for a watcher as a future, so that simulated time can move", () =>
+    inScope(function* (s) {
+      const level = watch(0);
+      const levels = fromIterable(s, level.subscribe());
+      assert.equal(yield* levels.receive(), 0);
+      assert.match(String(dump()), /a watched value/);
+      yield* sleep(5);
+      level.set(1);
+      assert.equal(yield* levels.receive(), 1);
+    }));
+
   it("gives the items of each kind of source, and then its failure", async () => {
     async function* failing() {
       yield* [1, 2];

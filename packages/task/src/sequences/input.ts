@@ -43,8 +43,9 @@ export interface Input<T> {
 export function toInput<T>(source: Source<T>): Input<T> {
   if (typeof source === "function") return new AsyncInput(source);
   const members = Object(source);
-  if (typeof members.receive === "function" && typeof members.close === "function") {
-    const drop = (): void => members.close();
+  if (typeof members.receive === "function" && typeof members.tryReceive === "function") {
+    // A watcher has nothing to close.
+    const drop = (): void => members.close?.();
     const close = source instanceof FeedReceiver ? (): unknown => source.stop() : drop;
     return { tryNext: () => members.tryReceive(), next: () => members.receive(), close, drop };
   }
