@@ -11,6 +11,16 @@ export class WorkerError extends Error {
   }
 }
 
+/** What a job fails with when its pool is terminated. */
+export function terminated(): WorkerError {
+  return new WorkerError("terminated", "The pool was terminated before this job had finished.");
+}
+
+/** Whether `error` only says that `terminate` was called, which is no news to anyone. */
+export function isTermination(error: unknown): boolean {
+  return error instanceof WorkerError && error.kind === "terminated";
+}
+
 /** The message of anything thrown, for quoting in another error. */
 export function messageOf(error: unknown): string {
   return String((error as Error | undefined)?.message ?? error);

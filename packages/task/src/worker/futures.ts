@@ -1,7 +1,8 @@
 import { type Context, Future, FutureCore, PENDING, type Poll, unwrap } from "@pendant/futures";
+import { isTermination, terminated } from "./errors.ts";
 import type { Call, Outcome } from "./host/call.ts";
-import { terminated } from "./host/dispatcher.ts";
 import type { Intake } from "./host/intake.ts";
+import { unlessHeard } from "./host/unheard.ts";
 import { timekeepers } from "./timekeepers.ts";
 
 /** The result of a job that starts now, in a place that has been taken for it. */
@@ -9,6 +10,8 @@ export class ResultFuture<T> extends Future<T> {
   private readonly intake: Intake;
   private readonly call: Call;
   private outcome: Outcome = undefined;
+  /** Set while it holds a failure that nobody has asked for. */
+  private markHeard: (() => void) | undefined = undefined;
 
   constructor(intake: Intake, call: Call) {
     super();
@@ -23,11 +26,13 @@ export class ResultFuture<T> extends Future<T> {
     if (!this.call.pollReady(cx, "a worker")) return pending(this, cx);
     const outcome = this.outcome!;
     this.outcome = undefined;
+    this.markHeard?.();
     return unwrap(outcome) as T;
   }
 
   protected override abandon(): void {
     this.call.clear();
+    this.markHeard?.();
     if (this.call.isReady) this.discard(this.outcome);
     else this.intake.cancel(this.call);
   }
@@ -35,6 +40,9 @@ export class ResultFuture<T> extends Future<T> {
   private settle(outcome: Outcome): void {
     if (!this.isPendable) return this.discard(outcome);
     this.outcome = outcome;
+    if (outcome?.ok === false && this.isUnused && !isTermination(outcome.error)) {
+      this.markHeard = unlessHeard(this, outcome.error, this.intake.settings.onError);
+    }
     this.call.wakeAndMarkReady();
   }
 

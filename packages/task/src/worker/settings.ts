@@ -17,7 +17,7 @@ export interface WorkerPoolOptions {
   readonly killAfter?: number;
   /**
    * Takes the errors that no caller is left for: the crash of an idle worker, or the failure of a
-   * job whose future was dropped. `console.error` by default.
+   * job whose future was dropped or never used. `console.error` by default.
    */
   readonly onError?: (error: unknown) => void;
 }

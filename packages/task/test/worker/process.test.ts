@@ -23,6 +23,15 @@ test("a pool keeps nothing of the jobs that have ended", async () => {
   assert.ok(Number.parseFloat(stdout) < 20, `${stdout} bytes a job. ${stderr}`);
 });
 
+test("a failure that nobody waits for is reported once, on collection or at exit", async () => {
+  const { stdout, stderr } = await runProgram(program("unheard"));
+  assert.equal(stderr, "");
+  assert.deepEqual(JSON.parse(stdout), [
+    ["dropped", "forgotten"],
+    ["dropped", ...Array(20).fill("forgotten"), "kept"],
+  ]);
+});
+
 test("a compiled binary runs the tasks of its second entry", { skip: runtime !== "bun" }, (t) => {
   const cwd = mkdtempSync(join(tmpdir(), "pendant-"));
   t.after(() => rmSync(cwd, { recursive: true }));

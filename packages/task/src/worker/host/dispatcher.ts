@@ -1,5 +1,5 @@
 import { FutureList, UsageError } from "@pendant/futures";
-import { messageOf, WorkerError } from "../errors.ts";
+import { isTermination, messageOf, terminated, type WorkerError } from "../errors.ts";
 import type { Settings } from "../settings.ts";
 import { Board, NONE } from "../wire/board.ts";
 import { kindOf, slotOf, STOPPED, VALUE_IN_SLOT, WANTS_CALL } from "../wire/outbox.ts";
@@ -102,7 +102,7 @@ export class Dispatcher implements Watched, ThreadEvents {
 
   /** Passes on an error that no caller is left for, where a throwing handler can upset nothing. */
   report(error: unknown): void {
-    if (error instanceof WorkerError && error.kind === "terminated") return;
+    if (isTermination(error)) return;
     queueMicrotask(() => this.settings.onError(error));
   }
 
@@ -232,11 +232,6 @@ export class Dispatcher implements Watched, ThreadEvents {
     call.settle!(outcome);
     this.events.release();
   }
-}
-
-/** What a job fails with when its pool is terminated. */
-export function terminated(): WorkerError {
-  return new WorkerError("terminated", "The pool was terminated before this job had finished.");
 }
 
 function isParcelDue(thread: Thread): boolean {

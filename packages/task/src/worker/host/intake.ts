@@ -1,7 +1,8 @@
 import { type FutureCore, FutureList, UsageError } from "@pendant/futures";
+import { terminated } from "../errors.ts";
 import type { Settings } from "../settings.ts";
 import { Call } from "./call.ts";
-import { Dispatcher, type DispatchEvents, terminated } from "./dispatcher.ts";
+import { Dispatcher, type DispatchEvents } from "./dispatcher.ts";
 
 /** The pool's door: it bounds how many jobs are inside, and lets the rest in by turns. */
 export class Intake implements DispatchEvents {
