@@ -123,3 +123,9 @@ test("a closed watch keeps its last value, and gives it before the end", async (
   }, BOOM);
   assert.deepEqual(seen, ["last"]);
 });
+
+test("until refuses a value in place of a test, and does not pass it at once", () => {
+  for (const wrong of [undefined, "up"]) {
+    assert.throws(() => watch("down").until(wrong), /needs a test/);
+  }
+});

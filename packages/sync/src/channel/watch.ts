@@ -1,4 +1,12 @@
-import { type Context, Future, FutureCore, FutureList, PENDING, type Poll } from "@pendant/futures";
+import {
+  type Context,
+  Future,
+  FutureCore,
+  FutureList,
+  PENDING,
+  type Poll,
+  UsageError,
+} from "@pendant/futures";
 import type { ChannelFuture } from "./end.ts";
 import { iterate } from "./iterate.ts";
 import { checkItem, CLOSED, EMPTY } from "./signals.ts";
@@ -17,6 +25,7 @@ export interface Watch<T> extends Disposable {
    * Waits until the latest value passes `test`, and gives it, or `CLOSED` if none ever will.
    *
    * Cancel safety: dropping it affects nothing.
+   * @throws {UsageError} if `test` is not a function.
    */
   until(test: (value: T) => boolean): ChannelFuture<T | typeof CLOSED>;
   /** Closes it, as disposing does. Watchers see the last value, then `CLOSED` or `error`. */
@@ -59,7 +68,8 @@ class Latest<T> implements Watch<T> {
   }
 
   until(test: (value: T) => boolean): ChannelFuture<T | typeof CLOSED> {
-    return new Cursor(this, test).receive();
+    if (typeof test === "function") return new Cursor(this, test).receive();
+    throw new UsageError("until needs a test of the value: until((value) => value === wanted).");
   }
 
   close(error?: unknown): void {
