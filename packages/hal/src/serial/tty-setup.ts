@@ -19,7 +19,10 @@ import { refusedSetting, toRs485, toTermios } from "./termios.ts";
 export const OPEN_FLAGS: number = O_RDWR | O_NOCTTY | O_NONBLOCK;
 
 const ABSENT = ["not-found", "there is no device behind it. Check that it is plugged in."] as const;
-const NOT_A_TTY = ["wrong-device", "it is not a serial port. listPorts() finds those."] as const;
+const NOT_A_TTY = [
+  "wrong-device",
+  "it is not a serial port. Those have names like /dev/ttyUSB0.",
+] as const;
 const IN_USE = [
   "busy",
   "it is open elsewhere, in this program or another. `fuser -v` on the path shows which.",
