@@ -48,3 +48,8 @@ for (const [name, read] of Object.entries(reads)) {
     assert.equal(result.data.length, LENGTH);
   });
 }
+
+test("a writer that has failed can be collected", async () => {
+  const { stdout } = await runProgram(new URL("./fixtures/failed-writers.ts", import.meta.url));
+  assert.ok(parseInt(stdout) < 10, `${stdout} of 100 were kept`);
+});

@@ -1,8 +1,8 @@
 /** Accepted bytes that are not known to have arrived. It must not refer to their writer. */
 export interface Debt {
   bytes: number;
-  /** Why they never will. */
-  failure: { readonly error: unknown } | undefined;
+  /** Why they never will. It is text because an error's stack frames can refer to the writer. */
+  cause: string | undefined;
 }
 
 interface Host {
@@ -20,7 +20,7 @@ let isWatchingExit = false;
  * collected or the program runs off its end, since no call is then left to throw it from.
  */
 export function debtOf(writer: object): Debt {
-  const debt = { bytes: 0, failure: undefined };
+  const debt = { bytes: 0, cause: undefined };
   collected.register(writer, debt);
   if (!isWatchingExit) host?.on?.("beforeExit", () => debts.forEach(report));
   isWatchingExit = true;
@@ -39,6 +39,6 @@ function report(debt: Debt): void {
   if (!debts.delete(debt)) return;
   if (host !== undefined) host.exitCode ||= 1;
   const lost = `A Writer could not deliver at least ${debt.bytes} bytes that it had accepted`;
-  if (debt.failure !== undefined) console.error(`${lost}:`, debt.failure.error);
+  if (debt.cause !== undefined) console.error(`${lost}: ${debt.cause}`);
   else console.error(`${lost}: its sink never took them. Wait for close(), or call abort().`);
 }

@@ -211,6 +211,6 @@ export class Output implements Half, Load {
     if (bytes === 0) settled(debt);
     else if (debt.bytes === 0) owed(debt);
     debt.bytes = bytes;
-    debt.failure = this.failure;
+    if (this.failure !== undefined) debt.cause ??= String(this.failure.error);
   }
 }
