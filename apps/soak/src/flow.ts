@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { select } from "@pendant/futures";
-import type { Bytes, Duplex, ReadResult } from "@pendant/streams";
+import { select, timeoutOr } from "@pendant/futures";
+import type { Bytes, Duplex, ReadResult, WriteResult } from "@pendant/streams";
 import type { Sender } from "@pendant/sync";
-import { scope, sleep, type Task, TimeoutError, withTimeout } from "@pendant/task";
+import { scope, shield, sleep, type Task, TimeoutError, withTimeout } from "@pendant/task";
 import type { Chance } from "./chance.ts";
 import type { Tally } from "./verdict.ts";
 
@@ -28,8 +28,9 @@ export class Flow {
     this.length = 1 + run.chance.below(run.chance.oneIn(4) ? 200_000 : 10_000);
   }
 
-  /** Bytes that were accepted for sending, and have not been read. */
+  /** Once both ends have stopped: the bytes that were accepted for sending, and never read. */
   get outstanding(): number {
+    assert(this.received <= this.sent, "Bytes were read from a write that was not accepted.");
     return this.sent - this.received;
   }
 
@@ -41,7 +42,8 @@ export class Flow {
         this.length - this.sent,
       );
       const chunk = Uint8Array.from({ length: size }, (_, i) => this.byteAt(this.sent + i));
-      const { status } = yield* end.write(chunk, { timeout: chance.below(4) });
+      // A write starts at its call, so without a shield a cancel could leave it uncounted.
+      const { status } = yield* shield(() => this.someWrite(end, chunk));
       if (status === "timeout") tally.writeTimeouts++;
       else [this.sent, tally.sent] = [this.sent + size, tally.sent + size];
       if (chance.oneIn(3)) yield* sleep(chance.below(20));
@@ -63,6 +65,14 @@ export class Flow {
         room!.commit(read.data);
       }
     }
+  }
+
+  /** A write that gives up soon: by its own timeout, or by being dropped. */
+  private someWrite(end: Duplex, chunk: Uint8Array): Task<WriteResult> {
+    const { chance } = this.run;
+    const timeout = chance.below(4);
+    if (chance.oneIn(2)) return end.write(chunk, { timeout });
+    return timeoutOr(end.write(chunk), timeout, { status: "timeout" } as const);
   }
 
   private someRead(end: Duplex): ReturnType<Duplex["read"]> {
@@ -111,7 +121,6 @@ export class Flow {
     assert(wrong < 0, `The byte at ${this.received + wrong} of ${this.length} is wrong.`);
     this.received += bytes.length;
     this.run.tally.received += bytes.length;
-    assert(this.outstanding >= 0, "Bytes were read from a write that was not accepted.");
   }
 
   private byteAt(offset: number): number {

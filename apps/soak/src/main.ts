@@ -5,7 +5,7 @@ import process from "node:process";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { faultsOf, levels, type Outcome } from "./verdict.ts";
+import { faultsOf, levels, type Outcome, type Sample } from "./verdict.ts";
 
 const USAGE = "Usage: npm run soak -- [--seconds 600] [--runtime deno|bun|node]... [--seed N]";
 const FLAGS: Record<string, string[]> = {
@@ -41,12 +41,14 @@ function readFlags(): { seconds: number; seed: number; runtimes: string[] } {
 }
 
 function describe({ tally, samples }: Outcome): string[] {
-  const show = (resource: "heap" | "resident" | "descriptors" | "threads", unit = 1): string =>
+  const show = (resource: keyof Sample, unit = 1): string =>
     levels(samples, resource).map((level) => +(level / unit).toFixed(2)).join(" to ");
   return [
     Object.entries(tally).map(([name, count]) => `${name} ${count}`).join(", "),
-    `heap ${show("heap", 1e6)} MB, resident ${show("resident", 1e6)} MB, ` +
-    `descriptors ${show("descriptors")}, threads ${show("threads")}`,
+    `heap ${show("heap", 1e6)} MB, external ${show("external", 1e6)} MB, ` +
+    `resident ${show("resident", 1e6)} MB, descriptors ${show("descriptors")}, threads ${
+      show("threads")
+    }`,
   ];
 }
 

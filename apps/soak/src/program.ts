@@ -57,8 +57,8 @@ function* keepSampling(): Task<never> {
     yield* sleep(seconds * 1000 / MAX_SAMPLES);
     using _atRest = yield* activity.lock();
     const heap = yield* fromPromise(liveHeap);
-    const resident = process.memoryUsage.rss();
-    samples.push({ heap, resident, descriptors: count("fd"), threads: count("task") });
+    const { external, rss: resident } = process.memoryUsage();
+    samples.push({ heap, external, resident, descriptors: count("fd"), threads: count("task") });
   }
 }
 

@@ -2,6 +2,8 @@
 export interface Sample {
   /** Live JavaScript objects, in bytes. */
   readonly heap: number;
+  /** What those objects hold outside the heap, such as their byte buffers. */
+  readonly external: number;
   readonly descriptors: number;
   readonly threads: number;
   /** Resident memory, in bytes. It is shown but not judged, since allocators keep what is freed. */
@@ -36,7 +38,7 @@ export interface Outcome {
 export const ENOUGH_SAMPLES = 8;
 
 /** Compiled code still grows a little after the warm-up, and the runtimes start threads lazily. */
-const SLACK = { heap: 1_000_000, descriptors: 0, threads: 2 };
+const SLACK = { heap: 1_000_000, external: 1_000_000, descriptors: 0, threads: 2 };
 
 /** The level of a resource just after the warm-up, and at the end. */
 export function levels(samples: Sample[], resource: keyof Sample): [number, number] {

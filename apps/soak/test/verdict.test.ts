@@ -4,7 +4,7 @@ import { faultsOf, Tally } from "../src/verdict.ts";
 
 function outcome(counts = {}, growth = (_step) => ({})) {
   const tally = Object.fromEntries(Object.keys(new Tally()).map((name) => [name, 1]));
-  const flat = { heap: 5e6, descriptors: 20, threads: 10, resident: 5e7 };
+  const flat = { heap: 5e6, external: 1e6, descriptors: 20, threads: 10, resident: 5e7 };
   return {
     tally: { ...tally, sent: 100, received: 90, cutOff: 10, summed: 90, ...counts },
     samples: Array.from({ length: 20 }, (_, step) => ({ ...flat, ...growth(step) })),
@@ -16,8 +16,15 @@ test("a run that warms up and then stays flat passes, despite one high sample", 
   assert.deepEqual(faultsOf(outcome({}, growth)), []);
 });
 
-test("steady growth of the heap, descriptors or threads fails", () => {
-  for (const [resource, rate] of Object.entries({ heap: 2e5, descriptors: 1, threads: 1 })) {
+test("steady growth of memory, descriptors or threads fails", () => {
+  for (
+    const [resource, rate] of Object.entries({
+      heap: 2e5,
+      external: 2e5,
+      descriptors: 1,
+      threads: 1,
+    })
+  ) {
     const faults = faultsOf(outcome({}, (step) => ({ [resource]: step * rate })));
     assert.match(faults.join(), new RegExp(`^${resource} grew`));
   }
