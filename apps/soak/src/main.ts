@@ -67,7 +67,10 @@ async function soak(runtime: string, seconds: number, seed: number): Promise<boo
   timers.forEach(clearTimeout);
 
   const outcome: Outcome | undefined = code === 143 ? JSON.parse(output) : undefined;
-  const faults = outcome ? faultsOf(outcome) : [`it ended with ${code ?? signal}, not 143`];
+  const ending = `it ended with ${code ?? signal}, not 143, after ${
+    Math.round(process.uptime())
+  } s`;
+  const faults = outcome ? faultsOf(outcome) : [ending];
   console.log(`${runtime}: ${faults.length === 0 ? "passed" : `FAILED: ${faults.join("; ")}`}`);
   for (const line of outcome ? describe(outcome) : []) console.log(`  ${line}`);
   return faults.length === 0;

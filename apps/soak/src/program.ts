@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import process from "node:process";
 import { channel, CLOSED, type Receiver, SharedMutex } from "@pendant/sync";
-import { all, attempt, fromPromise, main, scope, sleep, type Task } from "@pendant/task";
+import { all, attempt, fromPromise, main, scope, shield, sleep, type Task } from "@pendant/task";
 import { WorkerError, WorkerPool } from "@pendant/task/worker";
 import { liveHeap } from "../../../test-support/heap.ts";
 import { Chance } from "./chance.ts";
@@ -36,7 +36,8 @@ function* keepCrashing(pool: Pool): Task<never> {
   for (;;) {
     yield* sleep(chance.below(1500));
     using _active = yield* activity.lockShared();
-    const result = yield* attempt(pool.run("crash", chance.oneIn(2)));
+    // After a cancel nothing could catch the crash, and it would fail the program.
+    const result = yield* shield(attempt(pool.run("crash", chance.oneIn(2))));
     assert(!result.ok, "A job that crashed gave a value.");
     if (!(result.error instanceof WorkerError)) throw result.error;
     tally.crashes++;
