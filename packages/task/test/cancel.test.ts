@@ -103,21 +103,21 @@ test("a second cancel does not cut cleanup short", async () => {
 test("two steps of cleanup both run in defer or shield, wherever the cancel lands", async () => {
   for (const at of [1, 15, 25]) {
     const log = [];
-    function* cleanup() {
+    const cleanup = function* () {
       log.push(yield* after(10, "first"));
       log.push(yield* after(10, "second"));
-    }
+    };
     const deferred = scope(function* (s) {
       s.defer(cleanup);
       yield* sleep(10);
     });
-    function* shielded() {
+    const shielded = function* () {
       try {
         yield* shield(sleep(10));
       } finally {
         yield* shield(cleanup);
       }
-    }
+    };
     for (const work of [deferred, shielded]) {
       await cancelAfter(at, work).finish().catch((e) => assert.equal(e.name, "CancelledError"));
     }

@@ -72,6 +72,6 @@ export class OwnedScope extends ScopeSupervisor<never> {
   /** If `fiber` is part of another scope's cleanup, this scope stops when that one does. */
   private followCleanupOf(fiber: Fiber | undefined): void {
     while (fiber !== undefined && fiber.role !== CLEANUP) fiber = fiber.group?.parent;
-    fiber?.group!.stopAlso(this.group);
+    fiber?.group?.stopAlso(this.group);
   }
 }
