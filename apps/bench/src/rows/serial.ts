@@ -1,15 +1,17 @@
-// Real pseudo-terminals, echoed by other processes, whose CPU is not counted. A pseudo-terminal has
-// no wire, so these rows show the cost of the software alone.
+// Real pseudo-terminals, with other processes behind them, whose CPU is not counted. A
+// pseudo-terminal has no wire, so these rows show the cost of the software alone.
 import { equal } from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
 import { createInterface } from "node:readline";
+import type { Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Contender, MeasuredRow, Row } from "../row.ts";
 import { type Client, type Open, withAwait, withSerialport, withTasks } from "./serial/clients.ts";
+import { isValid, SENTENCES, SPOILT_EVERY } from "./serial/nmea.ts";
 
 const REQUEST = Buffer.from("0123456789abcdef");
 const BLOCK = Buffer.from(Array.from({ length: 16 * 1024 }, (_, index) => index % 251));
@@ -17,15 +19,22 @@ const TWO_BLOCKS = Buffer.concat([BLOCK, BLOCK]);
 
 const MICROSECONDS = { unit: "µs", better: "lower" } as const;
 
-type Measure = (clients: Client[]) => Promise<Record<string, number>>;
+type Measure = (clients: Client[], orders: Writable) => Promise<Record<string, number>>;
 
-function row(name: string, ports: number, metrics: MeasuredRow["metrics"], measure: Measure): Row {
+/** `devices` is the program behind the ports. `measure` is given its standard input. */
+function row(
+  name: string,
+  ports: number,
+  metrics: MeasuredRow["metrics"],
+  measure: Measure,
+  devices = "echo.ts",
+): Row {
   const contender = (open: Open): Contender => async () => {
-    const script = fileURLToPath(new URL("./serial/echo.ts", import.meta.url));
-    const echo = spawn("node", ["--no-warnings", script, String(ports)]);
-    const [line] = await once(createInterface(echo.stdout), "line");
+    const script = fileURLToPath(new URL(`./serial/${devices}`, import.meta.url));
+    const child = spawn("node", ["--no-warnings", script, String(ports)]);
+    const [line] = await once(createInterface(child.stdout), "line");
     const clients = await Promise.all((JSON.parse(line) as string[]).map((path) => open(path)));
-    return () => measure(clients);
+    return () => measure(clients, child.stdin);
   };
   return {
     name,
@@ -125,6 +134,30 @@ const idle = row(
   },
 );
 
+const nmea = row(
+  "program: 64 serial ports of NMEA",
+  64,
+  { rate: { unit: "sentences/s", better: "higher" }, CPU: MICROSECONDS },
+  async (clients, orders) => {
+    async function receive(fixes: number): Promise<void> {
+      orders.write(`${fixes}\n`);
+      await Promise.all(clients.map(async (client) => {
+        let [lines, valid] = [0, 0];
+        await client.readLines(5000, (line) => {
+          if (isValid(line)) valid++;
+          return ++lines < fixes * SENTENCES;
+        });
+        equal(valid, fixes * SENTENCES - fixes / SPOILT_EVERY);
+      }));
+    }
+    await receive(300);
+    const { seconds, cpu } = await cost(() => receive(1000));
+    const sentences = 64 * 1000 * SENTENCES;
+    return { rate: sentences / seconds, CPU: cpu / sentences };
+  },
+  "receivers.ts",
+);
+
 export const rows: Row[] = process.platform === "linux"
-  ? [{ ...roundTrip, headline: true }, bulk, manyPorts, idle]
+  ? [{ ...roundTrip, headline: true }, bulk, manyPorts, idle, nmea]
   : [];

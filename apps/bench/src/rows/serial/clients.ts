@@ -1,4 +1,4 @@
-// Each library's way of doing the same three things over ports that echo.
+// Each library's way of doing the same few things with a port.
 import { once } from "node:events";
 import { openSerial, type SerialPort } from "@pendant/hal";
 import { run, type Task } from "@pendant/task";
@@ -15,6 +15,8 @@ export interface Client {
     count: number,
     onChunk: (chunk: Uint8Array) => boolean,
   ): PromiseLike<unknown>;
+  /** Reads lines until `onLine` gives false, and fails if one takes more than `timeout` ms. */
+  readLines(timeout: number, onLine: (line: string) => boolean): PromiseLike<void>;
   /** Starts to wait for input that never comes. */
   listen(): void;
 }
@@ -22,7 +24,7 @@ export interface Client {
 /** Opens a port. It stays open until the process ends. */
 export type Open = (path: string) => Promise<Client>;
 
-function dataOf(result: { status: string; data?: Uint8Array }): Uint8Array {
+function dataOf<T>(result: { status: string; data?: T }): T {
   if (result.data === undefined) throw new Error(`A read gave ${result.status}`);
   return result.data;
 }
@@ -42,7 +44,11 @@ export const withTasks: Open = async (path) => {
   function* receive(onChunk: (chunk: Uint8Array) => boolean): Task<void> {
     while (onChunk(dataOf(yield* port.read())));
   }
+  function* readLines(timeout: number, onLine: (line: string) => boolean): Task<void> {
+    while (onLine(dataOf(yield* port.readLine({ timeout }))));
+  }
   return {
+    readLines: (timeout, onLine) => run(readLines(timeout, onLine)),
     converse: (request, onReply) => run(converse(request, onReply)),
     stream: (block, count, onChunk) =>
       Promise.all([run(send(block, count)), run(receive(onChunk))]),
@@ -59,6 +65,9 @@ export const withAwait: Open = async (path) => {
     while (onChunk(dataOf(await port.read())));
   }
   return {
+    async readLines(timeout, onLine): Promise<void> {
+      while (onLine(dataOf(await port.readLine({ timeout }))));
+    },
     async converse(request, onReply): Promise<void> {
       do await port.write(request); while (onReply(dataOf(await port.readExact(request.length))));
     },
@@ -67,9 +76,9 @@ export const withAwait: Open = async (path) => {
   };
 };
 
-/** Plain "data" events, which is its fastest way: no parser, and no promise for each trip. */
+/** Plain "data" events, which is its fastest way: a parser only for lines, and no promise for each. */
 export const withSerialport: Open = async (path) => {
-  const { SerialPort } = await import("serialport");
+  const { ReadlineParser, SerialPort } = await import("serialport");
   const port = new SerialPort({ path, baudRate });
   await once(port, "open");
   // On Node 26.10 it stalls until some other callback runs its microtasks. This supplies one.
@@ -87,6 +96,17 @@ export const withSerialport: Open = async (path) => {
     for (let i = 0; i < count; i++) if (!port.write(block)) await once(port, "drain");
   }
   return {
+    readLines: (timeout, onLine) =>
+      new Promise((resolve, reject) => {
+        const timer = setTimeout(() => reject(new Error("A read gave timeout")), timeout);
+        const parser = port.pipe(new ReadlineParser({ delimiter: "\r\n" }));
+        parser.on("data", (line: string) => {
+          if (onLine(line)) return void timer.refresh();
+          clearTimeout(timer);
+          port.unpipe(parser);
+          resolve();
+        });
+      }),
     converse(request, onReply): Promise<void> {
       let partial: Uint8Array | undefined;
       port.write(request);
