@@ -101,6 +101,20 @@ describe("a port that is not read", needsLinux, () => {
   });
 });
 
+describe("an unplug", needsLinux, () => {
+  test("spares a full 64 KiB that nobody was reading", function* (s) {
+    const pty = yield* ptyIn(s);
+    const port = s.use(yield* openSerial(pty.path, { baudRate }));
+    const sent = pattern(64 * 1024);
+    for (let at = 0; at < sent.length; at += 3000) {
+      yield* pty.write(sent.subarray(at, at + 3000));
+      yield* pty.flush();
+    }
+    pty.abort();
+    assert.deepEqual(yield* dataOf(port.readExact(sent.length)), sent);
+  });
+});
+
 describe("a pseudo-terminal", needsLinux, () => {
   test("closes at once if nobody has its port open", function* () {
     const pty = yield* openPty({ closeTimeout: Infinity });

@@ -106,8 +106,8 @@ export class Descriptor implements Source {
   }
 
   private readonly readAhead = (): boolean => {
-    while (this.aheadLength + scratch.length <= READ_AHEAD) {
-      const length = this.receive(scratch);
+    while (this.aheadLength < READ_AHEAD) {
+      const length = this.receive(scratch.subarray(0, READ_AHEAD - this.aheadLength));
       if (length === 0) return this.readFailure === undefined;
       this.ahead ??= new Uint8Array(READ_AHEAD);
       this.ahead.set(new Uint8Array(memory, 0, length), this.aheadLength);
