@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { describe, it } from "node:test";
-import { UsageError } from "@pendant/futures";
+import { Notification, UsageError } from "@pendant/futures";
 import { openPty, openSerial } from "@pendant/hal";
 import { all, sleep, type Task } from "@pendant/task";
 import fc from "fast-check";
+import { Relay } from "../src/bus/relay.ts";
 import { REQUEST, TERMIOS2 } from "../src/serial/abi.ts";
 import { OPEN_FLAGS } from "../src/serial/tty-setup.ts";
 import { loadSys } from "../src/sys/sys.ts";
@@ -112,6 +113,19 @@ describe("an unplug", needsLinux, () => {
     }
     pty.abort();
     assert.deepEqual(yield* dataOf(port.readExact(sent.length)), sent);
+  });
+
+  test("spares the input of a read that was woken and then dropped", function* (s) {
+    const pty = yield* ptyIn(s);
+    const port = s.use(yield* openSerial(pty.path, { baudRate }));
+    const woken = new Notification();
+    const [reading, waking] = [port.read(), woken.wait()];
+    reading.pend(new Relay(() => woken.notify()));
+    yield* pty.write("spared\n");
+    yield* waking;
+    reading.drop();
+    pty.abort();
+    assert.equal(yield* dataOf(port.readLine()), "spared");
   });
 });
 

@@ -50,7 +50,7 @@ export class Descriptor implements Source {
   }
 
   cancelRead(): void {
-    this.watch.readable.cancel();
+    this.watch.readable.giveUp();
   }
 
   discardInput(): void {

@@ -13,6 +13,8 @@ export interface Readiness {
   wait(cx: Context, reason: string): void;
   /** Withdraws the wait, if there is one. */
   cancel(): void;
+  /** As `cancel`, for a waiter that will not try again. A wake it was given counts as unawaited. */
+  giveUp(): void;
   /**
    * Has the next event that nobody is waiting for call `listener`, which must not throw. It gives
    * true to hear of the one after, once it has met EAGAIN. This does not keep the process alive.
@@ -34,6 +36,8 @@ class Direction implements Readiness {
   private readonly event: number;
   private listener: (() => boolean) | undefined = undefined;
   private isHeld = false;
+  /** Whether a waiter has been told of an event, and has not acted on it yet. */
+  private isWoken = false;
 
   constructor(watch: EpollWatch, event: number) {
     this.watch = watch;
@@ -42,6 +46,7 @@ class Direction implements Readiness {
 
   wait(cx: Context, reason: string): void {
     this.waker.store(cx, reason);
+    this.isWoken = false;
     if (this.isHeld) return;
     this.isHeld = true;
     this.watch.setInterest(this.watch.interest | this.event);
@@ -50,9 +55,17 @@ class Direction implements Readiness {
 
   cancel(): void {
     this.waker.clear();
+    this.isWoken = false;
     if (!this.isHeld) return;
     this.isHeld = false;
     this.watch.reactor.release();
+  }
+
+  giveUp(): void {
+    const { isWoken } = this;
+    this.cancel();
+    // An edge is reported only once.
+    if (isWoken) this.notify();
   }
 
   onUnawaited(listener: () => boolean): void {
@@ -62,8 +75,10 @@ class Direction implements Readiness {
 
   /** Interest outlasts a wait, since another usually follows. An unwanted event ends it. */
   notify(): void {
-    if (this.isHeld) return this.wake();
-    if (!this.listener?.()) this.watch.setInterest(this.watch.interest & ~this.event);
+    if (this.isHeld) {
+      this.wake();
+      this.isWoken = true;
+    } else if (!this.listener?.()) this.watch.setInterest(this.watch.interest & ~this.event);
   }
 
   /** Ends the wait, if there is one. */
