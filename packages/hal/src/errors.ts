@@ -68,6 +68,11 @@ export class DeviceError extends Error {
   }
 }
 
+/** The error for using what this program has closed. */
+export function closedError(operation: string, path: string): DeviceError {
+  return new DeviceError({ kind: "closed", operation, path, reason: "it has been closed." });
+}
+
 /** The kind and the reason that an error number stands for, by its name. */
 export type Meanings = Readonly<Record<string, readonly [DeviceErrorKind, string]>>;
 

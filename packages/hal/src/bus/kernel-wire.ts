@@ -1,9 +1,8 @@
 import { type Future, Notification, ready, type Result } from "@pendant/futures";
 import { WorkerPool } from "@pendant/task/worker";
-import { DeviceError } from "../errors.ts";
+import { closedError, DeviceError } from "../errors.ts";
 import type { DeviceFile } from "./device-file.ts";
 import type * as jobs from "./ioctl-jobs.ts";
-import { closedError } from "./lifetime.ts";
 import type { Steps, Wire } from "./shared-bus.ts";
 
 const JOBS = `./ioctl-jobs.${import.meta.url.endsWith(".ts") ? "ts" : "js"}`;

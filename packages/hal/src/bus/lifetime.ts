@@ -1,5 +1,4 @@
 import { type Clock, type Context, Future, PENDING, type Poll } from "@pendant/futures";
-import { DeviceError } from "../errors.ts";
 
 /** Something that holds a device until it is closed, by `close`, `await using` or `scope.use`. */
 export interface Closable extends AsyncDisposable {
@@ -23,11 +22,6 @@ export abstract class ClosesOnDispose implements Closable {
   [Symbol.asyncDispose](): Future<void> {
     return this.close();
   }
-}
-
-/** The error for using what this program has closed. */
-export function closedError(operation: string, path: string): DeviceError {
-  return new DeviceError({ kind: "closed", operation, path, reason: "it has been closed." });
 }
 
 /** Opens a device at its first poll, and closes it again unless it gets to hand it over. */

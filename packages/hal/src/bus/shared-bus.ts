@@ -1,6 +1,7 @@
 import { type Clock, type Context, Future, PENDING, type Poll } from "@pendant/futures";
 import { type Guard, Mutex } from "@pendant/sync";
-import { closedError, Closing } from "./lifetime.ts";
+import { closedError } from "../errors.ts";
+import { Closing } from "./lifetime.ts";
 
 /** Work on a bus. It yields after putting a transfer on the wire, and resumes when that is over. */
 export type Steps<T> = Generator<void, T, void>;

@@ -1,7 +1,7 @@
 import { type Future, UsageError } from "@pendant/futures";
 import { checkInteger, checkList, show } from "../bus/arguments.ts";
-import { closedError, ClosesOnDispose, Closing } from "../bus/lifetime.ts";
-import { DeviceError, systemError } from "../errors.ts";
+import { ClosesOnDispose, Closing } from "../bus/lifetime.ts";
+import { closedError, DeviceError, systemError } from "../errors.ts";
 import { ERRNO } from "../sys/errno.ts";
 import { GPIO_V2_LINES_MAX } from "./abi.ts";
 import type { ChipDriver } from "./driver.ts";

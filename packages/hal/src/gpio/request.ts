@@ -1,6 +1,6 @@
 import type { Future } from "@pendant/futures";
-import { closedError, ClosesOnDispose, Closing } from "../bus/lifetime.ts";
-import { check, systemError } from "../errors.ts";
+import { ClosesOnDispose, Closing } from "../bus/lifetime.ts";
+import { check, closedError, systemError } from "../errors.ts";
 import type { LineDriver, LineEvent } from "./driver.ts";
 import type { LineSettings } from "./settings.ts";
 import type { Line } from "./types.ts";

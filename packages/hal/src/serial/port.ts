@@ -1,6 +1,8 @@
 import { failed, type Future, map, ready } from "@pendant/futures";
 import { checkDelay } from "@pendant/futures/driver";
-import { DeviceError } from "../errors.ts";
+import type { CloseResult, TimeoutOptions } from "@pendant/streams";
+import { closedError } from "../errors.ts";
+import { Break, Breaker } from "./break.ts";
 import type { TerminalOptions } from "./options.ts";
 import { BOOLEAN, changed, checked, type SerialSettings } from "./settings.ts";
 import { Terminal } from "./terminal.ts";
@@ -17,11 +19,13 @@ const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const
  */
 export class SerialPort extends Terminal {
   private readonly uart: Uart;
+  private readonly breaker: Breaker;
 
   /** @internal */
   constructor(uart: Uart, options: TerminalOptions) {
     super(uart, options);
     this.uart = uart;
+    this.breaker = new Breaker(this, this.transmitter, uart);
   }
 
   /** The settings in force. */
@@ -44,7 +48,7 @@ export class SerialPort extends Terminal {
     if (!this.isOpen || FRAMING.every((name) => wanted[name] === this.settings[name])) {
       return map(ready(), apply);
     }
-    return new WhenIdle(this, this.transmitter, 0, apply);
+    return new WhenIdle(this, this.transmitter, apply);
   }
 
   /**
@@ -77,28 +81,27 @@ export class SerialPort extends Terminal {
    * written meanwhile is sent afterwards.
    *
    * Cancel safety: dropping it ends the break at once.
-   * @throws {DeviceError} if the port is closed or disconnected, or cannot send a break.
+   * @throws {DeviceError} if the port is closed, even meanwhile, or disconnected, or cannot do it.
    */
   sendBreak(ms = 250): Future<void> {
-    if (!this.isOpen) return failed(this.closed("send a break on"));
-    const start = (): void => {
-      this.use("send a break on").setBreak(true);
-      this.transmitter.setPaused(true);
-    };
-    const end = (): void => {
-      this.transmitter.setPaused(false);
-      // A port that is closing may still have bytes to send after the break.
-      if (this.isOpen || this.state === "closing") this.uart.setBreak(false);
-    };
-    return new WhenIdle(this, this.transmitter, checkDelay(ms, "A break"), start, end);
+    if (!this.isOpen) return failed(this.breaker.closed());
+    return new Break(this.breaker, checkDelay(ms, "A break"));
+  }
+
+  /** See {@link Terminal.close}. It also ends a break. Cancel safety: the closing goes on. */
+  override close(options?: TimeoutOptions): Future<CloseResult> {
+    this.breaker.cutShort();
+    return super.close(options);
+  }
+
+  /** Ends a break, discards what is unread and unsent, and frees the port. It never throws. */
+  override abort(): void {
+    this.breaker.cutShort();
+    super.abort();
   }
 
   private use(operation: string): Uart {
     if (this.isOpen) return this.uart;
-    throw this.closed(operation);
-  }
-
-  private closed(operation: string): DeviceError {
-    return new DeviceError({ kind: "closed", operation, path: this.path, reason: "it is closed." });
+    throw closedError(operation, this.path);
   }
 }

@@ -1,55 +1,32 @@
-import { type Context, Future, PENDING, type Poll, Timer } from "@pendant/futures";
+import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
 import type { Duplex, FlushResult } from "@pendant/streams";
 import type { Transmitter } from "./transmitter.ts";
 
-/** Calls `start` at a moment when a port is sending nothing, and `end` after `ms` more. */
+/** Calls `act` at a moment when a port is sending nothing. */
 export class WhenIdle extends Future<void> {
   private readonly port: Duplex;
   private readonly transmitter: Transmitter;
-  private readonly ms: number;
-  private readonly start: () => void;
-  private readonly end: (() => void) | undefined;
+  private readonly act: () => void;
   private flush: Future<FlushResult> | undefined = undefined;
-  private timer: Timer | undefined = undefined;
 
-  constructor(
-    port: Duplex,
-    transmitter: Transmitter,
-    ms: number,
-    start: () => void,
-    end?: () => void,
-  ) {
+  constructor(port: Duplex, transmitter: Transmitter, act: () => void) {
     super();
     this.port = port;
     this.transmitter = transmitter;
-    this.ms = ms;
-    this.start = start;
-    this.end = end;
+    this.act = act;
   }
 
   protected poll(cx: Context): Poll<void> {
-    while (this.timer === undefined) {
+    // Another task may have written since the flush was called.
+    do {
       this.flush ??= this.port.flush({ timeout: Infinity });
       if (this.flush.pend(cx) === PENDING) return PENDING;
       this.flush = undefined;
-      // Another task may have written since the flush was called.
-      if (this.port.isOpen && !this.transmitter.isIdle) continue;
-      this.start();
-      this.timer = Timer.after(cx.clock, this.ms);
-    }
-    if (!this.timer.expired(cx, "a break to end")) return PENDING;
-    this.timer = undefined;
-    this.end?.();
+    } while (this.port.isOpen && !this.transmitter.isIdle);
+    this.act();
   }
 
   protected override abandon(): void {
     this.flush?.drop();
-    if (this.timer === undefined) return;
-    this.timer.cancel();
-    try {
-      this.end?.();
-    } catch {
-      // Only an unplug stops a break from ending, and the next read or write reports that.
-    }
   }
 }

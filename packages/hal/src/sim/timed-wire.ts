@@ -1,5 +1,5 @@
 import { type Clock, type Future, map, sleepUntil } from "@pendant/futures";
-import { closedError } from "../bus/lifetime.ts";
+import { closedError } from "../errors.ts";
 import type { Steps, Wire } from "../bus/shared-bus.ts";
 
 /** A wire whose transfers take time on the clock of the task that makes them. */

@@ -200,6 +200,23 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
     assert.equal(yield* dataOf(device.readLine()), "held");
   });
 
+  for (const end of ["close", "abort"] as const) {
+    withPort(`fails a break that its ${end} cuts short`, function* (port, _rig, s) {
+      const breaking = s.spawn(failure("closed", port.sendBreak(Infinity)));
+      yield* sleep(1);
+      void port[end]();
+      yield* breaking;
+    });
+  }
+
+  withPort("closes during an endless break, and sends what it held", function* (port, rig, s) {
+    s.spawn(failure("closed", port.sendBreak(Infinity)));
+    yield* sleep(1);
+    yield* port.write("after\n");
+    yield* port.close();
+    assert.equal(yield* dataOf(rig.device.readLine()), "after");
+  });
+
   withPort("holds back writes during a break, until it is cancelled", function* (port, rig, s) {
     const breaking = s.background(port.sendBreak(Infinity));
     yield* sleep(1);
