@@ -1,11 +1,14 @@
 import { type Future, Notification, ready, type Result } from "@pendant/futures";
-import { WorkerPool } from "@pendant/task/worker";
+import { WorkerError, WorkerPool } from "@pendant/task/worker";
 import { closedError, DeviceError } from "../errors.ts";
 import type { DeviceFile } from "./device-file.ts";
 import type * as jobs from "./ioctl-jobs.ts";
 import type { Steps, Wire } from "./shared-bus.ts";
 
 const JOBS = `./ioctl-jobs.${import.meta.url.endsWith(".ts") ? "ts" : "js"}`;
+
+const BUNDLING = "A bundle must have @pendant/hal/dist/bus/ioctl-jobs.js beside it: give the " +
+  'bundler that file as a second entry, with --entry-naming "[name].[ext]".';
 
 /**
  * A device whose ioctls block. Each has a thread of its own, so that a stuck bus holds up neither
@@ -67,9 +70,12 @@ export class KernelWire implements Wire {
     yield;
     if (outcome.ok) return outcome.value;
     const cause = outcome.error as Error;
-    const reason = `the thread for its transfers failed. ${cause.message}`;
     // Deno and Node both name the flag that they want, which is all that their refusals share.
     const kind = cause.message.includes("--allow-") ? "permission" : "io";
+    const isMissing = kind === "io" && cause instanceof WorkerError && cause.kind === "load";
+    const reason = isMissing
+      ? `the thread for its transfers could not load its module. ${BUNDLING}`
+      : `the thread for its transfers failed. ${cause.message}`;
     throw new DeviceError({ kind, operation, path: this.path, reason, cause });
   }
 
