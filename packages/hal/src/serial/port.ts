@@ -15,7 +15,7 @@ const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const
 /**
  * An open serial port, real or simulated, with the methods of `Reader` and `Writer`. `flush` waits
  * until the bytes have left on the wire. A port never gives `finished`: an unplug is thrown, as a
- * `DeviceError` of kind "disconnected", after the bytes that came before it.
+ * `DeviceError` of kind "disconnected", after the bytes that it had taken by then.
  */
 export class SerialPort extends Terminal {
   private readonly uart: Uart;
