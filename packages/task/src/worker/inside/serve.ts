@@ -10,7 +10,8 @@ function serve(briefing: Briefing, loading: Promise<Jobs>): void {
   process.on("uncaughtException", (error) => {
     if (process.listenerCount("uncaughtException") === 1) die(error);
   });
-  loading.then((jobs) => new Server(briefing, jobs, parentPort!).start(), die);
+  // Deno never frees a worker that exits in the turn in which its module finished loading.
+  loading.then((jobs) => setImmediate(() => new Server(briefing, jobs, parentPort!).start()), die);
 }
 
 function die(error: unknown): void {
