@@ -101,6 +101,15 @@ describe("a simulated line", () => {
     assert.deepEqual([now(), serial.isInBreak], [104, false]);
   });
 
+  test("fails a configure and a break that wait for output as closed, at an abort", function* (s) {
+    const { port } = yield* connect(s);
+    yield* port.write("still on the wire");
+    const waits = [port.configure({ baudRate: 300 }), port.sendBreak()];
+    for (const wait of waits) s.spawn(failure("closed", wait));
+    yield* sleep(1);
+    port.abort();
+  });
+
   test("loses what is on the wire at an unplug, and can be plugged in again", function* (s) {
     const { serial, port, device } = yield* connect(s);
     yield* device.write("abcdef");

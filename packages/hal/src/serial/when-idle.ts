@@ -2,7 +2,7 @@ import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
 import type { Duplex, FlushResult } from "@pendant/streams";
 import type { Transmitter } from "./transmitter.ts";
 
-/** Calls `act` at a moment when a port is sending nothing. */
+/** Calls `act` at a moment when a port is sending nothing, or once it is closed, to throw. */
 export class WhenIdle extends Future<void> {
   private readonly port: Duplex;
   private readonly transmitter: Transmitter;
@@ -17,12 +17,13 @@ export class WhenIdle extends Future<void> {
   }
 
   protected poll(cx: Context): Poll<void> {
-    // Another task may have written since the flush was called.
-    do {
+    while (this.port.isOpen) {
       this.flush ??= this.port.flush({ timeout: Infinity });
       if (this.flush.pend(cx) === PENDING) return PENDING;
       this.flush = undefined;
-    } while (this.port.isOpen && !this.transmitter.isIdle);
+      // Another task may have written since the flush was called.
+      if (this.transmitter.isIdle) break;
+    }
     this.act();
   }
 
