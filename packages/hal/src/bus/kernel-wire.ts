@@ -1,5 +1,5 @@
 import { type Future, Notification, ready, type Result } from "@pendant/futures";
-import { WorkerError, WorkerPool } from "@pendant/task/worker";
+import { WorkerPool } from "@pendant/task/worker";
 import { closedError, DeviceError } from "../errors.ts";
 import type { DeviceFile } from "./device-file.ts";
 import type * as jobs from "./ioctl-jobs.ts";
@@ -72,9 +72,8 @@ export class KernelWire implements Wire {
     const cause = outcome.error as Error;
     // Deno and Node both name the flag that they want, which is all that their refusals share.
     const kind = cause.message.includes("--allow-") ? "permission" : "io";
-    const isMissing = kind === "io" && cause instanceof WorkerError && cause.kind === "load";
-    const reason = isMissing
-      ? `the thread for its transfers could not load its module. ${BUNDLING}`
+    const reason = /cannot find module|module not found/i.test(cause.message)
+      ? `the module of the thread for its transfers is missing. ${BUNDLING}`
       : `the thread for its transfers failed. ${cause.message}`;
     throw new DeviceError({ kind, operation, path: this.path, reason, cause });
   }
