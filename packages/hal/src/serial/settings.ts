@@ -1,4 +1,5 @@
 import { UsageError } from "@pendant/futures";
+import { show } from "../bus/arguments.ts";
 
 /** How a driver switches an RS-485 transceiver between sending and receiving, by RTS. */
 export interface Rs485Settings {
@@ -44,8 +45,7 @@ const DEFAULTS: Omit<SerialSettings, "baudRate"> = {
 /** A test of a value, and what passes it in words. */
 export type Rule = readonly [accepts: (value: unknown) => boolean, expected: string];
 
-/** The rule that accepts these values alone. */
-export function oneOf(...values: unknown[]): Rule {
+function oneOf(...values: unknown[]): Rule {
   return [(value) => values.includes(value), values.map(show).join(" or ")];
 }
 
@@ -80,10 +80,6 @@ export const SETTING_RULES: Record<keyof SerialSettings, Rule> = {
     "true, false or an object",
   ],
 };
-
-function show(value: unknown): string {
-  return typeof value === "string" ? `"${value}"` : String(value);
-}
 
 function frozenCopy(value: unknown): unknown {
   return typeof value === "object" && value !== null ? Object.freeze({ ...value }) : value;

@@ -1,7 +1,7 @@
 // From linux/spi/spidev.h and spi.h, under the kernel's names. A test compiles them against those.
 import { ioctlRequest } from "../sys/constants.ts";
 
-export const SPI_IOC_MAGIC = 0x6b;
+const SPI_IOC_MAGIC = 0x6b;
 export const SPI_IOC_RD_MODE32: number = ioctlRequest("read", SPI_IOC_MAGIC, 5, 4);
 export const SPI_IOC_WR_MODE32: number = ioctlRequest("write", SPI_IOC_MAGIC, 5, 4);
 export const SPI_IOC_WR_BITS_PER_WORD: number = ioctlRequest("write", SPI_IOC_MAGIC, 3, 1);

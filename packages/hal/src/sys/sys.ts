@@ -15,7 +15,6 @@ export interface Sys {
   write(fd: number, bytes: Uint8Array): number;
   /** Passes an array by its address, and a number by value. */
   ioctl(fd: number, request: number, argument: Uint8Array | number): number;
-  fcntl(fd: number, command: number, argument: number): number;
   flock(fd: number, operation: number): number;
   /** Which of `events`, or a failure or hang-up, are true of the descriptor now. */
   poll(fd: number, events: number): number;
@@ -44,7 +43,7 @@ let current: Sys | undefined;
  * @throws {DeviceError} that says what to do, if this platform or runtime cannot make them.
  */
 export function loadSys(path: string): Sys {
-  return current ??= bindSys(chooseFfi("open", path));
+  return current ??= bindSys(chooseFfi(path));
 }
 
 /** For tests: devices that are opened before the result is disposed use `fake`. */
@@ -62,7 +61,6 @@ function bindSys(ffi: Ffi): Sys {
   const write = ffi.bind("write", ["int", "buffer", "size"]);
   const ioctlByAddress = ffi.bind("ioctl", ["int", "unsigned", "buffer"]);
   const ioctlByValue = ffi.bind("ioctl", ["int", "unsigned", "size"]);
-  const fcntl = ffi.bind("fcntl", ["int", "int", "size"]);
   const flock = ffi.bind("flock", ["int", "int"]);
   const poll = ffi.bind("poll", ["buffer", "size", "int"]);
   const readlink = ffi.bind("readlink", ["buffer", "buffer", "size"]);
@@ -82,7 +80,6 @@ function bindSys(ffi: Ffi): Sys {
           ? ioctlByValue(fd, request, size(argument))
           : ioctlByAddress(fd, request, argument),
       ),
-    fcntl: (fd, command, argument) => orErrno(fcntl(fd, command, size(argument))),
     flock: (fd, operation) => orErrno(flock(fd, operation)),
     poll(fd, events): number {
       const pollfd = new Int32Array([fd, events]);

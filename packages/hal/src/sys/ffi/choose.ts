@@ -17,18 +17,17 @@ const REMEDIES: Readonly<Record<string, readonly [DeviceErrorKind, string]>> = {
   MODULE_NOT_FOUND: ["unsupported", NEEDS_KOFFI],
 };
 
-/** Throws, on behalf of an operation on `path`, unless this is a platform with real devices. */
-export function checkPlatform(operation: string, path: string): void {
+function checkPlatform(path: string): void {
   const { platform, arch } = process;
   if (platform === "linux" && (arch === "x64" || arch === "arm64")) return;
   const reason = `real devices need Linux on x64 or arm64, and this is ${platform} on ${arch}. ` +
     "The devices of @pendant/hal/sim work anywhere.";
-  throw new DeviceError({ kind: "unsupported", operation, path, reason });
+  throw new DeviceError({ kind: "unsupported", operation: "open", path, reason });
 }
 
-/** Loads this runtime's FFI, on behalf of an operation on `path`. */
-export function chooseFfi(operation: string, path: string): Ffi {
-  checkPlatform(operation, path);
+/** Loads this runtime's FFI, on behalf of an open of `path`. */
+export function chooseFfi(path: string): Ffi {
+  checkPlatform(path);
   try {
     if ("Deno" in globalThis) return denoFfi();
     if ("Bun" in globalThis) return bunFfi();
@@ -40,6 +39,6 @@ export function chooseFfi(operation: string, path: string): Ffi {
     const { code, name, message } = cause as NodeJS.ErrnoException;
     const [kind, reason] = REMEDIES[code ?? name] ??
       ["unsupported", `the C library could not be loaded: ${message}`];
-    throw new DeviceError({ kind, operation, path, reason, cause });
+    throw new DeviceError({ kind, operation: "open", path, reason, cause });
   }
 }
