@@ -16,7 +16,8 @@ import { checkLine, tryWrite, write } from "./write/write.ts";
  * call, and take effect in the order of their calls.
  *
  * What it accepts is delivered, or the loss is reported: the sink's error is thrown by the next
- * call, or printed if the program ends or forgets the writer without making one.
+ * call, or printed if the program ends or forgets the writer without making one. A write that
+ * is refused, and that nobody waits for, is printed too.
  */
 export class Writer implements AsyncDisposable {
   /** @internal */

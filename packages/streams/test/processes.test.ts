@@ -68,3 +68,25 @@ for (const [kind, cause] of [["failing", /disk full/], ["stuck", /never took the
     assert.equal(code, 1);
   });
 }
+
+for (
+  const [state, cause] of [["closing", "closed"], ["closed", "closed"], ["failed", "disk full"]]
+) {
+  test(`writes to a ${state} writer that nobody waits for are reported once`, async () => {
+    const { code, stderr } = await runProgram(fixture("refused"), [state]);
+    assert.match(stderr, new RegExp(`^.*refused at least 400 bytes.*${cause}.*\n$`));
+    assert.equal(code, 1);
+  });
+}
+
+test("refused writes are reported by a program that never ends", async () => {
+  const { stdout } = await runProgram(fixture("refused"), ["failed", "run on"]);
+  assert.match(stdout, /refused at least 400 bytes/);
+});
+
+for (const then of ["drop", "flush"]) {
+  test(`refused writes are not reported after a ${then}`, async () => {
+    const ending = await runProgram(fixture("refused"), ["failed", then]);
+    assert.deepEqual(ending, { code: 0, stdout: "", stderr: "" });
+  });
+}

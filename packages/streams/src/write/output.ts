@@ -3,9 +3,11 @@ import { ByteQueue } from "../byte-queue.ts";
 import { type Half, settle } from "../closing.ts";
 import type { Sink } from "../endpoint.ts";
 import { StreamError } from "../errors.ts";
-import { type Debt, debtOf, owed, settled } from "./losses.ts";
+import { type Debt, debtOf, owed, Refusals, settled } from "./losses.ts";
 import { type WriterOptions, writerSettings } from "./options.ts";
 import { type Load, Pump } from "./pump.ts";
+
+const IS_CLOSED = "This writer is closed.";
 
 /** The stages of a writer's life. */
 export type WriterState = "open" | "closing" | "closed" | "failed";
@@ -50,6 +52,7 @@ export class Output implements Half, Load {
   private isClosingSink = false;
   private failure: { error: unknown; lostBytes: number; isReported: boolean } | undefined;
   private debt: Debt | undefined = undefined;
+  private refusals: Refusals | undefined = undefined;
 
   constructor(sink: Sink, options: WriterOptions | undefined) {
     const { timeout, capacity, maxLength, newline } = writerSettings(options);
@@ -119,6 +122,7 @@ export class Output implements Half, Load {
   }
 
   abort(): void {
+    this.refusals?.forgive();
     this.account(0);
     if (this.failure !== undefined) this.failure.isReported = true;
     if (this.isReleased) return;
@@ -127,9 +131,17 @@ export class Output implements Half, Load {
     this.release("closed");
   }
 
+  /** Records a write that came too late, whose caller may never wait to be told. */
+  refuse(write: object, bytes: number): Refusals {
+    this.refusals ??= new Refusals(this.failure ? String(this.failure.error) : IS_CLOSED);
+    if (bytes > 0) this.refusals.add(write, bytes);
+    return this.refusals;
+  }
+
   /** What to throw at a caller whom this output cannot serve. */
   refusal(): unknown {
-    if (this.failure === undefined) return new StreamError("This writer is closed.");
+    this.refusals?.forgive();
+    if (this.failure === undefined) return new StreamError(IS_CLOSED);
     this.failure.isReported = true;
     this.account(0);
     return this.failure.error;
@@ -207,7 +219,7 @@ export class Output implements Half, Load {
   /** Records how many accepted bytes would be lost unnoticed if the program ended now. */
   private account(bytes: number): void {
     if (bytes === (this.debt?.bytes ?? 0)) return;
-    const debt = this.debt ??= debtOf(this);
+    const debt = this.debt ??= debtOf(this, "accepted");
     if (bytes === 0) settled(debt);
     else if (debt.bytes === 0) owed(debt);
     debt.bytes = bytes;

@@ -2,6 +2,7 @@ import { Future, UsageError } from "@pendant/futures";
 import { LimitError } from "../errors.ts";
 import { describe, timeoutOf, type TimeoutOptions } from "../options.ts";
 import { ACCEPTED, TIMEOUT, type WriteResult } from "../results.ts";
+import type { Refusals } from "./losses.ts";
 import type { Output } from "./output.ts";
 import { WaitingWrite } from "./requests.ts";
 
@@ -10,23 +11,40 @@ const MIN_CHARGE = 64;
 
 const encoder = new TextEncoder();
 
-/** A write that was settled at its call. */
-class Settled extends Future<WriteResult> {
-  /** The output, if it could not take the write. */
-  declare private readonly refuser: Output | undefined;
+/** A write that was accepted at its call. */
+class Accepted extends Future<WriteResult> {
+  override get isUnused(): boolean {
+    return false;
+  }
 
-  constructor(refuser: Output | undefined) {
+  protected poll(): WriteResult {
+    return ACCEPTED;
+  }
+}
+
+/** A write to an output that is not open. Its bytes count as lost until the caller is told. */
+class Refused extends Future<WriteResult> {
+  private readonly output: Output;
+  private readonly length: number;
+  private readonly refusals: Refusals;
+
+  constructor(output: Output, length: number) {
     super();
-    this.refuser = refuser;
+    this.output = output;
+    this.length = length;
+    this.refusals = output.refuse(this, length);
   }
 
   override get isUnused(): boolean {
     return false;
   }
 
-  protected poll(): WriteResult {
-    if (this.refuser !== undefined) throw this.refuser.refusal();
-    return ACCEPTED;
+  protected poll(): never {
+    throw this.output.refusal();
+  }
+
+  protected override abandon(): void {
+    this.refusals.forgive(this.length);
   }
 }
 
@@ -38,9 +56,10 @@ export function write(
   options: TimeoutOptions | undefined,
 ): Future<WriteResult> {
   const timeout = timeoutOf(options, output.timeout);
-  if (output.state !== "open") return new Settled(output);
+  if (typeof data !== "string") checkBytes(data);
+  if (output.state !== "open") return new Refused(output, data.length + suffix.length);
   const rest = offer(output, data, suffix);
-  if (rest === undefined) return new Settled(output.state === "open" ? undefined : output);
+  if (rest === undefined) return output.state === "open" ? new Accepted() : new Refused(output, 0);
   const charge = Math.max(rest.length, MIN_CHARGE);
   if (output.waitingBytes > 0 && output.waitingBytes + charge > output.maxLength) {
     throw new LimitError(
@@ -53,6 +72,7 @@ export function write(
 }
 
 export function tryWrite(output: Output, data: Uint8Array | string): WriteResult {
+  if (typeof data !== "string") checkBytes(data);
   output.advance();
   const rest = output.state === "open" ? offer(output, data, "") : undefined;
   if (output.state !== "open") throw output.refusal();
@@ -72,14 +92,17 @@ function offer(output: Output, data: Uint8Array | string, suffix: string): Uint8
     if (output.tryAcceptText(text)) return undefined;
     checkSize(output, text.length);
     data = encoder.encode(text);
-  } else if (!(data instanceof Uint8Array)) {
-    throw new UsageError(`A write takes a Uint8Array or a string, not ${describe(data)}.`);
   }
   checkSize(output, data.length);
   if (data.length === 0) return undefined;
   if (!output.line.isEmpty || !output.hasRoomFor(data.length)) return data;
   output.queue.append(data);
   return void output.send();
+}
+
+function checkBytes(data: Uint8Array): void {
+  if (data instanceof Uint8Array) return;
+  throw new UsageError(`A write takes a Uint8Array or a string, not ${describe(data)}.`);
 }
 
 function checkSize({ maxLength }: Output, length: number): void {
