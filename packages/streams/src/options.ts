@@ -5,6 +5,8 @@ export const KIB = 1024;
 export const MIB = 1024 * KIB;
 /** The most that an endpoint of this package hands over at once. */
 export const CHUNK_SIZE = 64 * KIB;
+/** The most that a sink has in flight, so that a large write over a slow link is seen to move. */
+export const MAX_SEND = 256 * KIB;
 /** Keeps every offset a small integer, and every line within what a string can hold. */
 const MAX_LENGTH = 500 * MIB;
 

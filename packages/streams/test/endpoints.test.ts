@@ -153,3 +153,18 @@ test("discardInput drops a chunk that came after its read had timed out", async 
   reader.discardInput();
   assert.deepEqual(await reader.readAllText(), data("fresh"));
 });
+
+for (const kind of ["Node", "web"]) {
+  test(`a large write to a slow ${kind} stream is seen to move, so disposal waits for it`, async () => {
+    const unsent = [];
+    const take = () => void unsent.push(writer.unsent);
+    const writer = Writer.to(
+      kind === "web"
+        ? new WritableStream({ write: take })
+        : new Writable({ write: (_chunk, _encoding, done) => done(take()) }),
+    );
+    await writer.write(new Uint8Array(2 ** 20));
+    await writer.close();
+    assert.deepEqual(unsent.map((bytes) => bytes / 1024), [1024, 768, 512, 256]);
+  });
+}

@@ -1,5 +1,6 @@
 import type { Context, Poll } from "@pendant/futures";
 import type { Sink } from "../endpoint.ts";
+import { MAX_SEND } from "../options.ts";
 import { BackgroundCall } from "./background-call.ts";
 
 /** A sink with one write in flight. Meanwhile the writer gathers small writes into the next. */
@@ -16,7 +17,7 @@ export abstract class BackgroundSink implements Sink {
 
   /** Copies as many of the lent `bytes` as one `send` should get. */
   protected copy(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
-    return bytes.slice();
+    return bytes.slice(0, MAX_SEND);
   }
 
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {

@@ -1,6 +1,7 @@
 import { type Context, PENDING, type Poll } from "@pendant/futures";
 import type { Sink } from "../endpoint.ts";
 import { StreamError } from "../errors.ts";
+import { MAX_SEND } from "../options.ts";
 import { BackgroundCall } from "./background-call.ts";
 import { Claim, type NodeStream } from "./node-stream.ts";
 
@@ -42,10 +43,10 @@ export class NodeSink implements Sink {
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
     if (!this.call.isStarted) {
       if (this.failure !== undefined) throw this.failure.error;
-      this.length = bytes.length;
+      this.length = Math.min(bytes.length, MAX_SEND);
       this.call.start();
       this.claim.setWriting(true);
-      this.stream.write(bytes.slice(), this.written);
+      this.stream.write(bytes.slice(0, MAX_SEND), this.written);
     }
     return this.call.poll(cx, "a Node stream to take a write") === PENDING ? PENDING : this.length;
   }
