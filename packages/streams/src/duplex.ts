@@ -1,7 +1,7 @@
 import type { Future } from "@pendant/futures";
 import { Closing } from "./closing.ts";
 import type { Sink, Source } from "./endpoint.ts";
-import { type Readable, toSink, toSource, type Writable } from "./endpoints/adapt.ts";
+import { type Readable, toBoth, type Writable } from "./endpoints/adapt.ts";
 import { toReadableStream } from "./endpoints/to-web.ts";
 import { timeoutOf, type TimeoutOptions } from "./options.ts";
 import type { ReaderOptions } from "./read/options.ts";
@@ -54,10 +54,7 @@ export class Duplex extends Reader implements Writer {
     stream: Readable & Writable | { readonly readable: Readable; readonly writable: Writable },
     options?: DuplexOptions,
   ): Duplex {
-    const { readable, writable } = stream as { readable: Readable; writable: Writable };
-    return typeof readable === "object"
-      ? new Duplex(toSource(readable, stream as object), toSink(writable), options)
-      : new Duplex(toSource(stream as Readable), toSink(stream as Writable), options);
+    return new Duplex(...toBoth(stream), options);
   }
 
   /** The state of the writing direction. */

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { sleep, UsageError } from "@pendant/futures";
 import { Duplex, pipe, Reader, StreamError, Writer } from "@pendant/streams";
+import { runtime } from "../../../test-support/runtime.ts";
 import { data, FINISHED, line, rejects, socketPair, TIMEOUT, utf8 } from "./support.ts";
 
 test("chunks may be strings, buffers or views, and empty or huge", async () => {
@@ -166,5 +167,26 @@ for (const kind of ["Node", "web"]) {
     await writer.write(new Uint8Array(2 ** 20));
     await writer.close();
     assert.deepEqual(unsent.map((bytes) => bytes / 1024), [1024, 768, 512, 256]);
+  });
+}
+
+async function denoPair() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return await Promise.all([Deno.connect(listener.addr), listener.accept()]);
+}
+
+const SOCKETS = { Node: socketPair, ...runtime === "deno" && { Deno: denoPair } };
+
+for (const [kind, connect] of Object.entries(SOCKETS)) {
+  test(`each direction of a ${kind} socket ends by itself`, async () => {
+    const [client, server] = (await connect()).map((socket) => Duplex.over(socket));
+    assert.deepEqual(await server.read({ timeout: 1 }), TIMEOUT);
+    await client.write("request");
+    await client.writer.close();
+    assert.deepEqual(await server.readAllText(), data("request"));
+    await server.write("reply");
+    await server.close();
+    assert.deepEqual(await client.readAllText(), data("reply"));
+    await client.close();
   });
 }

@@ -2,11 +2,10 @@ import { UsageError } from "@pendant/futures";
 import type { Sink, Source } from "../endpoint.ts";
 import { describe } from "../options.ts";
 import { type Chunk, isChunk } from "./chunks.ts";
-import { denoStdioSink } from "./deno-stdio.ts";
+import { type DenoConnection, DenoSocket, denoStdioSink } from "./deno.ts";
 import { AsyncIteratorSource, IteratorSource } from "./iterators.ts";
 import { NodeSink, type NodeWritable } from "./node-sink.ts";
 import { type NodeReadable, NodeSource } from "./node-source.ts";
-import type { Holdable } from "./node-stream.ts";
 import { type WebReadable, WebSink, WebSource, type WebWritable } from "./web.ts";
 
 /** Whatever `Reader.from` can read. */
@@ -21,10 +20,10 @@ export type Readable =
 /** Whatever `Writer.to` can write to. */
 export type Writable = WebWritable | NodeWritable | Sink;
 
-export function toSource(from: Readable, owner?: Holdable): Source {
+export function toSource(from: Readable): Source {
   if (isChunk(from)) return new IteratorSource([from].values());
   if (has<Source>(from, "pollRead")) return from;
-  if (has<WebReadable>(from, "getReader")) return new WebSource(from, owner);
+  if (has<WebReadable>(from, "getReader")) return new WebSource(from);
   if (has<NodeReadable>(from, "read", "on", "pause")) return new NodeSource(from);
   if (has<AsyncIterable<Chunk>>(from, Symbol.asyncIterator)) {
     return new AsyncIteratorSource(from[Symbol.asyncIterator]());
@@ -45,6 +44,17 @@ export function toSink(to: Writable): Sink {
   if (has<WebWritable>(to, "getWriter")) return new WebSink(to);
   if (has<NodeWritable>(to, "write", "on", "end")) return new NodeSink(to);
   throw new UsageError(`A writer needs a web or Node stream, or a Sink, but got ${describe(to)}.`);
+}
+
+export function toBoth(stream: unknown): [Source, Sink] {
+  if (has<DenoConnection>(stream, "read", "write", "closeWrite", "close")) {
+    const socket = new DenoSocket(stream);
+    return [socket, socket];
+  }
+  const { readable, writable } = (stream ?? {}) as { readable: Readable; writable: Writable };
+  return typeof readable === "object"
+    ? [toSource(readable), toSink(writable)]
+    : [toSource(stream as Readable), toSink(stream as Writable)];
 }
 
 function has<T>(value: unknown, ...methods: (keyof T)[]): value is T {

@@ -3,7 +3,6 @@ import { StreamError } from "../errors.ts";
 import { BackgroundCall } from "./background-call.ts";
 import { BackgroundSink } from "./background-sink.ts";
 import { ChunkSource, END } from "./chunks.ts";
-import type { Holdable } from "./node-stream.ts";
 
 /** The part of a web `ReadableStream` that a reader uses. */
 export interface WebReadable {
@@ -31,22 +30,18 @@ const NOTHING = { done: false, value: "" };
 
 export class WebSource extends ChunkSource {
   private readonly stream: WebReadable;
-  /** The connection that the stream belongs to, if that is known. */
-  private readonly owner: Holdable | undefined;
   private reader: ReturnType<WebReadable["getReader"]>;
   private readonly call = new BackgroundCall<{ done: boolean; value?: unknown }>();
 
-  constructor(stream: WebReadable, owner: Holdable | undefined) {
+  constructor(stream: WebReadable) {
     super();
     this.stream = stream;
-    this.owner = owner;
     this.reader = unlocked(stream).getReader();
   }
 
   protected pollChunk(cx: Context): Poll<unknown> {
     const { call, reader } = this;
     if (!call.isStarted) {
-      this.owner?.ref?.();
       call.start();
       reader.read().then(call.resolve, (error) => {
         if (reader === this.reader) call.reject(error);
@@ -63,7 +58,6 @@ export class WebSource extends ChunkSource {
     this.call.withdraw();
     this.reader.releaseLock();
     this.reader = this.stream.getReader();
-    this.owner?.unref?.();
   }
 
   override discardInput(): void {

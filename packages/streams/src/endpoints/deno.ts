@@ -1,0 +1,100 @@
+// Deno's own streams, where their web or Node forms would break a promise of this package.
+import { type Context, PENDING, type Poll } from "@pendant/futures";
+import type { Sink, Source } from "../endpoint.ts";
+import { CHUNK_SIZE } from "../options.ts";
+import { BackgroundCall } from "./background-call.ts";
+import { BackgroundSink } from "./background-sink.ts";
+import type { Holdable, NodeStream } from "./node-stream.ts";
+
+interface DenoWritable {
+  readonly writable: unknown;
+  write(bytes: Uint8Array): Promise<number>;
+}
+
+/** The part of a `Deno.Conn` that a duplex uses. */
+export interface DenoConnection extends DenoWritable, Holdable {
+  read(buffer: Uint8Array): Promise<number | null>;
+  closeWrite(): Promise<void>;
+  close(): void;
+}
+
+const { Deno: deno } = globalThis as {
+  Deno?: { stdout: DenoWritable; stderr: DenoWritable };
+};
+
+class DenoSink extends BackgroundSink {
+  private readonly target: DenoWritable;
+
+  constructor(target: DenoWritable, reason = "the process's output to be read") {
+    super(reason);
+    this.target = target;
+  }
+
+  protected async send(bytes: Uint8Array): Promise<number> {
+    let sent = 0;
+    while (sent < bytes.length) sent += await this.target.write(bytes.subarray(sent));
+    return sent;
+  }
+}
+
+/** Both directions of a connection. The end of either of its web streams would close the other. */
+export class DenoSocket extends DenoSink implements Source {
+  private readonly connection: DenoConnection;
+  private readonly buffer = new Uint8Array(CHUNK_SIZE);
+  private readonly reading = new BackgroundCall<number | null>();
+  private isClosed = false;
+
+  constructor(connection: DenoConnection) {
+    super(connection, "a connection to take a write");
+    this.connection = connection;
+  }
+
+  pollRead(cx: Context): Poll<Uint8Array | null> {
+    const { connection, reading, buffer } = this;
+    if (!reading.isStarted) reading.start(connection.read(buffer));
+    const count = reading.poll(cx, "input from a connection");
+    if (count !== PENDING) return count === null ? null : buffer.subarray(0, count);
+    connection.ref?.();
+    return PENDING;
+  }
+
+  cancelRead(): void {
+    this.reading.withdraw();
+    this.connection.unref?.();
+  }
+
+  discardInput(): void {
+    this.reading.discard((count) => count !== null);
+  }
+
+  closeRead(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.connection.close();
+  }
+
+  async closeWrite(): Promise<void> {
+    try {
+      await this.connection.closeWrite();
+    } catch (error) {
+      // The peer has gone since the last write, which is no failure on a Node socket either.
+      if ((error as Error).name !== "NotConnected") throw error;
+    }
+  }
+
+  abortWrite(): void {
+    this.closeRead();
+  }
+}
+
+/**
+ * The sink for `stream` if it is Deno's standard output or error. There `process.stdout` blocks the
+ * event loop while a pipe is full, and closing `Deno.stdout.writable` closes the descriptor.
+ */
+export function denoStdioSink(stream: unknown): Sink | undefined {
+  if (deno === undefined) return undefined;
+  const fd = (stream as NodeStream | undefined)?.fd;
+  if (fd === 1 || stream === deno.stdout.writable) return new DenoSink(deno.stdout);
+  if (fd === 2 || stream === deno.stderr.writable) return new DenoSink(deno.stderr);
+  return undefined;
+}
