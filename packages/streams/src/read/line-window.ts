@@ -6,9 +6,9 @@ import { DEFAULT_LINE_RULES, type LineRules } from "./options.ts";
 
 /**
  * A line is a slice of its window's text, and the engine keeps that text for as long as the line.
- * So this bounds what a kept line costs. A quarter of this makes lines a tenth slower.
+ * So this bounds what a kept line costs. Four times this is only a tenth faster.
  */
-const MAX_SPAN = 16 * KIB;
+const MAX_SPAN = 4 * KIB;
 
 /**
  * Several whole lines from the front of the queue, decoded in one call and then handed out one by
