@@ -2,6 +2,7 @@ import type { Future } from "@pendant/futures";
 import { Closing } from "./closing.ts";
 import type { Sink, Source } from "./endpoint.ts";
 import { type Readable, toBoth, type Writable } from "./endpoints/adapt.ts";
+import { Drain } from "./endpoints/drain.ts";
 import { toReadableStream } from "./endpoints/to-web.ts";
 import { timeoutOf, type TimeoutOptions } from "./options.ts";
 import type { ReaderOptions } from "./read/options.ts";
@@ -27,6 +28,9 @@ export class Duplex extends Reader implements Writer {
   readonly output: Output;
   /** The writing direction by itself. Closing it leaves the input open. */
   readonly writer: Writer;
+  /** The source, if it is a connection's, which `close` must drain. */
+  private connection: Source | undefined = undefined;
+  private drain: Drain | undefined = undefined;
 
   /**
    * Makes a stream of a `Source` and a `Sink`, which may be one object.
@@ -38,6 +42,7 @@ export class Duplex extends Reader implements Writer {
     const { input } = this;
     const output = this.output = this.writer.output;
     output.onRelease = () => {
+      this.drain?.stop();
       if (input.isShut) input.release();
     };
     // A device that is unplugged fails in both directions, and once is enough to be told.
@@ -54,7 +59,10 @@ export class Duplex extends Reader implements Writer {
     stream: Readable & Writable | { readonly readable: Readable; readonly writable: Writable },
     options?: DuplexOptions,
   ): Duplex {
-    return new Duplex(...toBoth(stream), options);
+    const [source, sink] = toBoth(stream);
+    const duplex = new Duplex(source, sink, options);
+    duplex.connection = source;
+    return duplex;
   }
 
   /** The state of the writing direction. */
@@ -109,6 +117,7 @@ export class Duplex extends Reader implements Writer {
     input.shut();
     output.close();
     if (output.isReleased) input.release();
+    else if (this.connection && !input.hasEnded) this.drain ??= new Drain(this.connection);
     return new Closing([output, input], timeout);
   }
 

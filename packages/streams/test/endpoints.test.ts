@@ -190,3 +190,32 @@ for (const [kind, connect] of Object.entries(SOCKETS)) {
     await client.close();
   });
 }
+
+for (const [kind, connect] of Object.entries(SOCKETS)) {
+  test(`a ${kind} socket closes though its peer reads nothing until it has sent`, async () => {
+    const [client, server] = (await connect()).map((socket) => Duplex.over(socket));
+    const large = new Uint8Array(12_000_000);
+    await client.write(large);
+    const closed = client.close().then();
+    await server.write(large);
+    await server.flush();
+    assert.equal(
+      (await server.readExact(large.length, { maxLength: large.length })).status,
+      "data",
+    );
+    await Promise.all([closed, server.close()]);
+  });
+}
+
+test("a web stream pair closes though its output is held up by unread input", async () => {
+  const stream = Duplex.over(new TransformStream());
+  await stream.write("unread");
+  assert.deepEqual(await stream.close(), { status: "closed" });
+});
+
+test("input that never ends does not hold up a close", async () => {
+  const readable = new ReadableStream({ pull: (controller) => controller.enqueue(utf8("x")) });
+  const writable = new WritableStream({ close: () => new Promise((done) => setTimeout(done, 5)) });
+  assert.deepEqual(await Duplex.over({ readable, writable }).close(), { status: "closed" });
+  assert.deepEqual([readable.locked, writable.locked], [false, false]);
+});
