@@ -110,6 +110,18 @@ describe("a simulated line", () => {
     port.abort();
   });
 
+  test("keeps its controls once a web stream has ended only the reading", function* (s) {
+    const { serial, port } = yield* connect(s);
+    const breaking = s.spawn(port.sendBreak(10));
+    yield* sleep(1);
+    void port.toReadableStream().cancel();
+    yield* breaking;
+    assert.equal(serial.isInBreak, false);
+    port.setSignals({ dtr: false });
+    yield* port.configure({ baudRate: 300 });
+    assert.deepEqual([serial.signals.dtr, port.settings.baudRate], [false, 300]);
+  });
+
   test("loses what is on the wire at an unplug, and can be plugged in again", function* (s) {
     const { serial, port, device } = yield* connect(s);
     yield* device.write("abcdef");

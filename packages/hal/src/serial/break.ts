@@ -1,6 +1,6 @@
 import { type Context, Future, PENDING, type Poll, Timer } from "@pendant/futures";
-import type { Duplex } from "@pendant/streams";
 import { closedError } from "../errors.ts";
+import type { Terminal } from "./terminal.ts";
 import type { Transmitter } from "./transmitter.ts";
 import type { Uart } from "./uart.ts";
 import { WhenIdle } from "./when-idle.ts";
@@ -9,11 +9,11 @@ import { WhenIdle } from "./when-idle.ts";
 export class Breaker {
   /** Runs for as long as the break that is on the line should last. */
   timer: Timer | undefined = undefined;
-  private readonly port: Duplex;
+  private readonly port: Terminal;
   private readonly transmitter: Transmitter;
   private readonly uart: Uart;
 
-  constructor(port: Duplex, transmitter: Transmitter, uart: Uart) {
+  constructor(port: Terminal, transmitter: Transmitter, uart: Uart) {
     this.port = port;
     this.transmitter = transmitter;
     this.uart = uart;
@@ -22,7 +22,7 @@ export class Breaker {
   /** Finishes with the line in break and writes held back. */
   start(): Future<void> {
     return new WhenIdle(this.port, this.transmitter, () => {
-      if (!this.port.isOpen) throw this.closed();
+      if (!this.port.isUsable) throw this.closed();
       this.uart.setBreak(true);
       this.transmitter.setPaused(true);
     });
@@ -36,7 +36,7 @@ export class Breaker {
     timer.wake();
     timer.cancel();
     this.transmitter.setPaused(false);
-    if (this.port.isOpen || this.port.state === "closing") this.uart.setBreak(false);
+    if (this.port.isUsable || this.port.state === "closing") this.uart.setBreak(false);
   }
 
   /** As `end`, but it does not throw. */

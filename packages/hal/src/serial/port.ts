@@ -45,7 +45,7 @@ export class SerialPort extends Terminal {
     const wanted = changed(this.settings, changes);
     const copy = { ...changes };
     const apply = (): void => this.use("configure").configure(changed(this.settings, copy));
-    if (!this.isOpen || FRAMING.every((name) => wanted[name] === this.settings[name])) {
+    if (!this.isUsable || FRAMING.every((name) => wanted[name] === this.settings[name])) {
       return map(ready(), apply);
     }
     return new WhenIdle(this, this.transmitter, apply);
@@ -84,7 +84,7 @@ export class SerialPort extends Terminal {
    * @throws {DeviceError} if the port is closed, even meanwhile, or disconnected, or cannot do it.
    */
   sendBreak(ms = 250): Future<void> {
-    if (!this.isOpen) return failed(this.breaker.closed());
+    if (!this.isUsable) return failed(this.breaker.closed());
     return new Break(this.breaker, checkDelay(ms, "A break"));
   }
 
@@ -101,7 +101,7 @@ export class SerialPort extends Terminal {
   }
 
   private use(operation: string): Uart {
-    if (this.isOpen) return this.uart;
+    if (this.isUsable) return this.uart;
     throw closedError(operation, this.path);
   }
 }

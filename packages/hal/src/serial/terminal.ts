@@ -19,6 +19,11 @@ export class Terminal extends Duplex {
     this.transmitter = transmitter;
   }
 
+  /** Whether either direction is open. Cancelling a web stream ends only the input. @internal */
+  get isUsable(): boolean {
+    return this.isOpen || this.state === "open";
+  }
+
   /**
    * Fails a waiting read at once, sends what was written, and frees the port. Output that stops
    * moving for `closeTimeout` is given up.
