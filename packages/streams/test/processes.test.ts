@@ -32,7 +32,9 @@ test("standard output that has lost its reader throws EPIPE", async () => {
   assert.equal(code, 0);
 });
 
-for (const when of ["after a timeout", "after data", "after close"]) {
+const AS_WEB = runtime === "node" ? [] : ["as a web stream"];
+
+for (const when of ["after a timeout", "after data", "after close", ...AS_WEB]) {
   test(`standard input that stays open does not hold the process ${when}`, async () => {
     const child = startProgram(fixture("stdin"), [when]);
     const exited = once(child, "exit");

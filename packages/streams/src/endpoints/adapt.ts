@@ -2,7 +2,7 @@ import { UsageError } from "@pendant/futures";
 import type { Sink, Source } from "../endpoint.ts";
 import { describe } from "../options.ts";
 import { type Chunk, isChunk } from "./chunks.ts";
-import { type DenoConnection, DenoSocket, denoStdioSink } from "./deno.ts";
+import { type DenoConnection, DenoSocket, denoStdinSource, denoStdioSink } from "./deno.ts";
 import { AsyncIteratorSource, IteratorSource } from "./iterators.ts";
 import { NodeSink, type NodeWritable } from "./node-sink.ts";
 import { type NodeReadable, NodeSource } from "./node-source.ts";
@@ -23,7 +23,7 @@ export type Writable = WebWritable | NodeWritable | Sink;
 export function toSource(from: Readable): Source {
   if (isChunk(from)) return new IteratorSource([from].values());
   if (has<Source>(from, "pollRead")) return from;
-  if (has<WebReadable>(from, "getReader")) return new WebSource(from);
+  if (has<WebReadable>(from, "getReader")) return denoStdinSource(from) ?? new WebSource(from);
   if (has<NodeReadable>(from, "read", "on", "pause")) return new NodeSource(from);
   if (has<AsyncIterable<Chunk>>(from, Symbol.asyncIterator)) {
     return new AsyncIteratorSource(from[Symbol.asyncIterator]());

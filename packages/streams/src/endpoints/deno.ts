@@ -4,6 +4,7 @@ import type { Sink, Source } from "../endpoint.ts";
 import { CHUNK_SIZE } from "../options.ts";
 import { BackgroundCall } from "./background-call.ts";
 import { BackgroundSink } from "./background-sink.ts";
+import { type NodeReadable, NodeSource } from "./node-source.ts";
 import type { Holdable, NodeStream } from "./node-stream.ts";
 
 interface DenoWritable {
@@ -18,8 +19,9 @@ export interface DenoConnection extends DenoWritable, Holdable {
   close(): void;
 }
 
-const { Deno: deno } = globalThis as {
-  Deno?: { stdout: DenoWritable; stderr: DenoWritable };
+const { Deno: deno, process } = globalThis as {
+  Deno?: { stdin: { readable: unknown }; stdout: DenoWritable; stderr: DenoWritable };
+  process?: { stdin: NodeReadable };
 };
 
 class DenoSink extends BackgroundSink {
@@ -97,4 +99,10 @@ export function denoStdioSink(stream: unknown): Sink | undefined {
   if (fd === 1 || stream === deno.stdout.writable) return new DenoSink(deno.stdout);
   if (fd === 2 || stream === deno.stderr.writable) return new DenoSink(deno.stderr);
   return undefined;
+}
+
+/** The source for `stream` if it is `Deno.stdin.readable`, whose reads hold the process for good. */
+export function denoStdinSource(stream: { readonly locked: boolean }): Source | undefined {
+  if (deno === undefined || stream !== deno.stdin.readable || stream.locked) return undefined;
+  return new NodeSource(process!.stdin);
 }
