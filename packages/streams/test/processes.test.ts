@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { closeSync, openSync, statSync, writeSync } from "node:fs";
 import net from "node:net";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
@@ -90,5 +91,24 @@ for (const then of ["drop", "flush"]) {
   test(`refused writes are not reported after a ${then}`, async () => {
     const ending = await runProgram(fixture("refused"), ["failed", then]);
     assert.deepEqual(ending, { code: 0, stdout: "", stderr: "" });
+  });
+}
+
+for (const [writer, last] of [["stays", "timeout"], ["leaves", "finished"]]) {
+  test(`a FIFO whose writer ${writer} is read across timeouts, and does not hold the process`, async () => {
+    using directory = scratchDirectory();
+    execFileSync("mkfifo", [directory.file()]);
+    const fd = openSync(directory.file(), "r+");
+    const child = startProgram(fixture("fifo"), [directory.file(), writer]);
+    const exited = once(child, "exit");
+    await using output = Reader.from(child.stdout);
+    writeSync(fd, "hel");
+    assert.equal((await output.readLine()).data, "timeout");
+    writeSync(fd, "lo\n");
+    assert.equal((await output.readLine()).data, "hello");
+    if (writer === "leaves") closeSync(fd);
+    assert.equal((await output.readLine()).data, last);
+    assert.deepEqual(await exited, [0, null]);
+    if (writer === "stays") closeSync(fd);
   });
 }

@@ -15,6 +15,7 @@ const close = promisify(fs.close);
 export class Descriptor {
   /** False for a pipe or a device, where a call can take any time. */
   readonly isRegular: boolean;
+  readonly isPipe: boolean;
   /** Its length when it was opened. */
   readonly size: number;
   private readonly fd: number;
@@ -24,10 +25,15 @@ export class Descriptor {
   private constructor(fd: number, stats: fs.Stats) {
     this.fd = fd;
     this.isRegular = stats.isFile();
+    this.isPipe = stats.isFIFO();
     this.size = stats.size;
   }
 
-  static async open(path: string | URL, flags: string, mode?: number): Promise<Descriptor> {
+  static async open(
+    path: string | URL,
+    flags: string | number,
+    mode?: number,
+  ): Promise<Descriptor> {
     const fd = await open(path, flags, mode);
     try {
       const stats = await fstat(fd);

@@ -13,6 +13,11 @@ export interface FileReaderOptions extends ReaderOptions {
   readonly start?: number;
 }
 
+/** No runtime-neutral call waits for a pipe, so an empty one is asked again, at least this often. */
+const MAX_RETRY_MS = 32;
+/** Stands for the count of a read that found a pipe empty. */
+const EMPTY = -1;
+
 class FileSource implements Source {
   private readonly file: Descriptor;
   private readonly call = new BackgroundCall<number>();
@@ -21,6 +26,8 @@ class FileSource implements Source {
   private lent: Uint8Array;
   /** `null` reads on from wherever the descriptor is, which is all that a pipe allows. */
   private position: number | null;
+  private retry: ReturnType<typeof setTimeout> | undefined = undefined;
+  private retryMs = 0;
 
   constructor(file: Descriptor, start: number) {
     this.file = file;
@@ -35,6 +42,11 @@ class FileSource implements Source {
     const count = this.call.poll(cx, "a file to be read");
     if (count === PENDING) return PENDING;
     if (count === 0) return null;
+    if (count === EMPTY) {
+      this.retryLater();
+      return this.pollRead(cx);
+    }
+    this.retryMs = 0;
     [this.lent, this.filling] = [this.filling, this.lent];
     if (this.position !== null) this.position += count;
     if (this.file.isRegular) this.fill();
@@ -43,21 +55,51 @@ class FileSource implements Source {
 
   cancelRead(): void {
     this.call.withdraw();
+    if (this.retry === undefined) return;
+    clearTimeout(this.retry);
+    this.retry = undefined;
+    this.call.isStarted = false;
   }
 
   closeRead(): Promise<void> | void {
     return this.file.isRegular ? this.file.close() : this.file.discard();
   }
 
+  /** The first retry is at once, which keeps up with a fast writer. */
+  private retryLater(): void {
+    const delay = this.retryMs;
+    this.retryMs = Math.min(2 * delay || 1, MAX_RETRY_MS);
+    if (delay === 0) return;
+    this.call.start();
+    this.retry = setTimeout(() => this.fill(), delay);
+  }
+
   private fill(): void {
+    this.retry = undefined;
     const { file, filling, position } = this;
     const read = file.call<number>((fd, done) =>
-      fs.read(fd, filling, 0, filling.length, position, done)
+      fs.read(
+        fd,
+        filling,
+        0,
+        filling.length,
+        position,
+        (error, count) => error?.code === "EAGAIN" ? done(null, EMPTY) : done(error, count),
+      )
     );
     // A file that is read to its end needs no `close` to give its descriptor back.
     read.then((count) => count === 0 && file.discard(), () => file.discard());
     this.call.start(read);
   }
+}
+
+/** A blocking read of a pipe would hold a thread of the pool, and the process, past any timeout. */
+async function openForReading(path: string | URL): Promise<Descriptor> {
+  // This open waits for a pipe's writer, so that the lack of one means the end from then on.
+  const file = await Descriptor.open(path, "r");
+  if (!file.isPipe) return file;
+  return await Descriptor.open(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK)
+    .finally(() => file.discard());
 }
 
 /**
@@ -74,7 +116,7 @@ export function openReader(path: string | URL, options?: FileReaderOptions): Fut
     throw new UsageError(`start must be a whole number of bytes, 0 or more, not ${start}.`);
   }
   return new Opening(
-    () => Descriptor.open(path, "r"),
+    () => openForReading(path),
     (file) => new Reader(new FileSource(file, start), { ...options, fatal }),
   );
 }
