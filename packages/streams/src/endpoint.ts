@@ -1,8 +1,9 @@
 import type { Context, Poll } from "@pendant/futures";
 
 /**
- * Where a `Reader` gets its bytes. It is asked only while a read needs more, by one task at a
- * time, and never again once it has ended or thrown. One object may be a `Sink` too.
+ * Where a `Reader` gets its bytes. It is asked only while a read needs more, or a stream from
+ * `Duplex.over` is closing, by one task at a time, and never again once it has ended or thrown. One
+ * object may be a `Sink` too.
  */
 export interface Source {
   /**

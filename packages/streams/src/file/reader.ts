@@ -97,7 +97,8 @@ class FileSource implements Source {
 async function openForReading(path: string | URL): Promise<Descriptor> {
   // This open waits for a pipe's writer, so that the lack of one means the end from then on.
   const file = await Descriptor.open(path, "r");
-  if (!file.isPipe) return file;
+  // Windows has no such flag, and a second open there would be a second connection.
+  if (!file.isPipe || fs.constants.O_NONBLOCK === undefined) return file;
   return await Descriptor.open(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK)
     .finally(() => file.discard());
 }
