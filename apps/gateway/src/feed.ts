@@ -47,7 +47,7 @@ export class Feed {
   }
 
   private listen(port: SerialPort, messages: Sender<Message>): Task<void> {
-    return scope(this, function* (s) {
+    return scope(function* (s) {
       s.use(port);
       s.defer(() => this.sendLeftOver(port, messages));
       for (let wasSilent = false;;) {
@@ -60,7 +60,7 @@ export class Feed {
         const message = isSilent ? undefined : this.accept(line);
         if (message !== undefined) room?.commit(message);
       }
-    });
+    }, { self: this });
   }
 
   /** A port reads ahead, so on a cancel it may hold lines that nobody has asked for yet. */

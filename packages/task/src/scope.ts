@@ -144,16 +144,15 @@ export class Scope implements AsyncDisposable {
   }
 }
 
-type Body<This, T> = (this: This, scope: Scope) => Task<T>;
+type Body<T> = (this: unknown, scope: Scope) => Task<T>;
+type BodyOptions = ScopeOptions & { readonly self?: unknown };
 
 class BodyScope<T> extends ScopeSupervisor<T> {
-  declare private readonly self: unknown;
-  declare private readonly makeTask: Body<unknown, T>;
-  declare private readonly options: ScopeOptions | undefined;
+  declare private readonly makeTask: Body<T>;
+  declare private readonly options: BodyOptions | undefined;
 
-  constructor(self: unknown, makeTask: Body<unknown, T>, options: ScopeOptions | undefined) {
+  constructor(makeTask: Body<T>, options: BodyOptions | undefined) {
     super(options?.onError);
-    this.self = self;
     this.makeTask = makeTask;
     this.options = options;
   }
@@ -165,12 +164,13 @@ class BodyScope<T> extends ScopeSupervisor<T> {
   begin(group: NestedGroup): void {
     this.group = group;
     group.env = withSettings(group.env, this.options);
-    group.runBody(() => this.makeTask.call(this.self, new Scope(this as never)));
+    group.runBody(() => this.makeTask.call(this.options?.self, new Scope(this as never)));
   }
 }
 
 /**
- * Runs `body` with a scope, and ends only when everything in that scope has.
+ * Runs `body` with a scope, and ends only when everything in that scope has. In a method, pass
+ * `{ self: this }` to keep `this` in the body.
  *
  * When the body returns, spawned children are waited for, then background ones cancelled. On a
  * failure or a cancel, children are cancelled, newest first, and joined; then the body unwinds;
@@ -179,16 +179,12 @@ class BodyScope<T> extends ScopeSupervisor<T> {
  *
  * Cancel safety: if the body and every spawned child still finish, the value is given and the
  * cancel lands at the caller's next wait. Otherwise the value is disposed if it is disposable.
+ * @throws {UsageError} if `body` is not a function.
  */
-export function scope<T>(body: (scope: Scope) => Task<T>, options?: ScopeOptions): Task<T>;
-/** The same, with `self` as the body's `this`: for use in a method. */
-export function scope<This, T>(
-  self: This,
+export function scope<T, This = void>(
   body: (this: This, scope: Scope) => Task<T>,
-  options?: ScopeOptions,
-): Task<T>;
-export function scope<T>(first: unknown, second?: unknown, options?: ScopeOptions): Task<T> {
-  return typeof second === "function"
-    ? new BodyScope(first, second as Body<unknown, T>, options)
-    : new BodyScope(undefined, first as Body<unknown, T>, second as ScopeOptions | undefined);
+  options?: ScopeOptions & { readonly self?: This },
+): Task<T> {
+  if (typeof body === "function") return new BodyScope(body as Body<T>, options);
+  throw new UsageError("scope takes a function first: scope(function* (s) { ... }, options).");
 }

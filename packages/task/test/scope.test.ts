@@ -189,12 +189,13 @@ test("a method keeps its this in a scope body", async () => {
   class Sensor {
     value = 7;
     read() {
-      return scope(this, function* () {
+      return scope(function* () {
         return yield* after(1, this.value);
-      });
+      }, { self: this });
     }
   }
   assert.equal(await complete(new Sensor().read()), 7);
+  assert.throws(() => scope({ onError() {} }, never), /takes a function first/);
 });
 
 class Service {

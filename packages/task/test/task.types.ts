@@ -31,8 +31,8 @@ export function* results(): Task<void> {
   exactly<[Result<number>]>()(yield* allSettled([count()]));
   exactly<number | string>()(yield* race([count(), () => ready("a")]));
   exactly<number>()(
-    yield* scope({ base: 1 }, function* (s) {
+    yield* scope(function* (s) {
       return this.base + (yield* s.spawn(count));
-    }),
+    }, { self: { base: 1 }, onError: (error) => console.error(error) }),
   );
 }
