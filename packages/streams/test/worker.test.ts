@@ -67,6 +67,7 @@ test("a wrong module or export is explained", async () => {
   assert.throws(() => workerReader("./device.ts"), UsageError);
   await using missing = workerReader(MODULE, { name: "absent" });
   await rejects(missing.read(), /must export a function/);
-  await using sink = workerReader(MODULE, { name: "journal" });
+  using directory = scratchDirectory();
+  await using sink = workerReader(MODULE, { name: "journal", args: [directory.file()] });
   await rejects(sink.read(), /no read\(\) method/);
 });
