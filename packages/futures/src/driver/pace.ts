@@ -19,16 +19,19 @@ export class Pace {
   isBlocked = false;
   private untilCheck = 1;
   private checkedAt = 0;
+  private sharedAt = 0;
   private turnedAt = 0;
   private requestedAt = Infinity;
   private readonly waiting: (() => void)[] = [];
   /** Those that waited longer still, the oldest last. */
   private admitting: (() => void)[] = [];
 
-  /** Counts operations. Gives true at each look at the clock, which may have set `isBlocked`. */
+  /** Counts operations. Gives true when the caller should let others run, or `isBlocked` is set. */
   spend(operations: number): boolean {
     if ((this.untilCheck -= operations) > 0) return false;
     this.check();
+    if (this.checkedAt - this.sharedAt < CHECK_EVERY_MS) return this.isBlocked;
+    this.sharedAt = this.checkedAt;
     return true;
   }
 
