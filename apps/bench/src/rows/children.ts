@@ -21,7 +21,8 @@ const sized = (family: string, size: number): Pick<Row, "name" | "growth" | "hea
   headline: size === 10,
 });
 
-/** Effection needs tens of microseconds and 10 kB for each task, too much for the largest rows. */
+/** Past these sizes, one figure for the peer would take minutes. */
+const EFFECT_MOST = 100_000;
 const EFFECTION_MOST = 1000;
 
 function* oneEffection(effection: typeof Effection): Effection.Operation<number> {
@@ -55,18 +56,20 @@ function spawnAndJoin(size: number): Row {
         }
         return total;
       },
-      Effect: withEffect(({ Effect, Fiber }) =>
-        Effect.gen(function* () {
-          const child = Effect.as(Effect.yieldNow, 1);
-          let total = 0;
-          for (let batch = 0; batch < batches; batch++) {
-            const fibers = [];
-            for (let i = 0; i < size; i++) fibers.push(yield* Effect.forkChild(child));
-            for (let i = 0; i < size; i++) total += yield* Fiber.join(fibers[i]);
-          }
-          return total;
-        })
-      ),
+      ...size <= EFFECT_MOST && {
+        Effect: withEffect(({ Effect, Fiber }) =>
+          Effect.gen(function* () {
+            const child = Effect.as(Effect.yieldNow, 1);
+            let total = 0;
+            for (let batch = 0; batch < batches; batch++) {
+              const fibers = [];
+              for (let i = 0; i < size; i++) fibers.push(yield* Effect.forkChild(child));
+              for (let i = 0; i < size; i++) total += yield* Fiber.join(fibers[i]);
+            }
+            return total;
+          })
+        ),
+      },
       ...size <= EFFECTION_MOST && {
         Effection: withEffection((effection) =>
           function* () {

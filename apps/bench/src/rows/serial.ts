@@ -69,9 +69,9 @@ function echoBlocks(client: Client, count: number): PromiseLike<unknown> {
   let received = 0;
   return client.stream(BLOCK, count, (chunk) => {
     for (let at = 0; at < chunk.length; at += BLOCK.length) {
-      const end = Math.min(at + BLOCK.length, chunk.length);
+      const part = chunk.subarray(at, at + BLOCK.length);
       const offset = (received + at) % BLOCK.length;
-      equal(TWO_BLOCKS.compare(chunk, at, end, offset, offset + end - at), 0);
+      equal(TWO_BLOCKS.compare(part, 0, part.length, offset, offset + part.length), 0);
     }
     return (received += chunk.length) < count * BLOCK.length;
   });
