@@ -1,11 +1,4 @@
-import {
-  type Clock,
-  Context,
-  type Future,
-  type FutureList,
-  PENDING,
-  UsageError,
-} from "@pendant/futures";
+import { type Clock, Context, type Future, PENDING, UsageError } from "@pendant/futures";
 import { ambient, currentContext, isPending, type Runnable } from "@pendant/futures/driver";
 import { CancelledError } from "../errors.ts";
 import type { TaskHandle } from "../handle.ts";
@@ -14,7 +7,7 @@ import type { Environment } from "./environment.ts";
 import { combine } from "./failures.ts";
 import type { Group } from "./group.ts";
 import { nameOf } from "./inspect.ts";
-import { JoinFuture } from "./join-future.ts";
+import { Joiners, JoinFuture } from "./join-future.ts";
 import { Unwinding } from "./unwinding.ts";
 
 /** What a fiber is to its group. */
@@ -48,14 +41,16 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
   /** In turn: the work, its steps, perhaps their unwinding, and last the value or the error. */
   declare private slot: unknown;
   declare readonly env: Environment;
-  /** A name, or the function that has one. */
+  /**
+   * A name, or what has one: its function, and later its `Joiners`. One more field would make a
+   * parked task about 100 bytes larger on Bun.
+   */
   declare label: string | { readonly name: string } | undefined;
   declare group: Group | undefined;
   declare olderSibling: Fiber | undefined;
   declare newerSibling: Fiber | undefined;
   /** The group that this fiber has entered and waits for. */
   declare nested: Group | undefined;
-  declare joiners: FutureList | undefined;
 
   constructor(work: Work<T>, group: Group, env: Environment, role: Role, name: string | undefined) {
     super();
@@ -68,7 +63,6 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
     this.olderSibling = undefined;
     this.newerSibling = undefined;
     this.nested = undefined;
-    this.joiners = undefined;
   }
 
   get clock(): Clock {
@@ -275,7 +269,7 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
 
   private end(): void {
     this.clearWakers();
-    this.joiners?.resolveAll();
+    if (this.label instanceof Joiners) this.label.list.resolveAll();
     this.group!.memberEnded(this);
     // A handle that outlives its scope keeps nothing of it.
     this.group = undefined;

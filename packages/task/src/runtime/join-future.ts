@@ -2,6 +2,23 @@ import { type Context, Future, FutureCore, FutureList, PENDING, type Poll } from
 import { ambient, checkPendable, preempt, stateAfter, stepFor } from "@pendant/futures/driver";
 import type { Fiber } from "./fiber.ts";
 
+/** Those who wait for a fiber. It takes the place of the fiber's label, and stands for it. */
+export class Joiners {
+  declare readonly list: FutureList;
+  declare readonly reason: string;
+  declare private readonly label: Fiber["label"];
+
+  constructor(label: Fiber["label"]) {
+    this.list = new FutureList();
+    this.reason = typeof label === "string" ? `task "${label}"` : "a task";
+    this.label = label;
+  }
+
+  get name(): string {
+    return typeof this.label === "string" ? this.label : this.label?.name ?? "";
+  }
+}
+
 /** Waits for a fiber to end. */
 export class JoinFuture<T> extends Future<T> {
   declare private readonly fiber: Fiber<T>;
@@ -36,11 +53,10 @@ export class JoinFuture<T> extends Future<T> {
   protected poll(cx: Context): Poll<T> {
     const fiber = this.fiber;
     if (fiber.isFinished) return fiber.unwrap();
-    if (this.core === undefined) {
-      this.core = new FutureCore(undefined);
-      (fiber.joiners ??= new FutureList()).push(this.core);
-    }
-    this.core.store(cx, typeof fiber.label === "string" ? `task "${fiber.label}"` : "a task");
+    const { label } = fiber;
+    const joiners = label instanceof Joiners ? label : fiber.label = new Joiners(label);
+    if (this.core === undefined) joiners.list.push(this.core = new FutureCore(undefined));
+    this.core.store(cx, joiners.reason);
     return PENDING;
   }
 
