@@ -55,8 +55,13 @@ function ask(request: Request): void {
 
 /** How many of this process's descriptors lead to a path that matches. */
 export function countDescriptors(path: RegExp): number {
-  // The listing includes its own descriptor, which is closed by now.
-  return readdirSync("/proc/self/fd").map((fd) => `/proc/self/fd/${fd}`)
-    .filter((link) => lstatSync(link, { throwIfNoEntry: false }) && path.test(readlinkSync(link)))
-    .length;
+  return readdirSync("/proc/self/fd").filter((fd) => {
+    try {
+      return path.test(readlinkSync(`/proc/self/fd/${fd}`));
+    } catch (error) {
+      // Closed since the listing: its own descriptor, or one of another thread.
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return false;
+      throw error;
+    }
+  }).length;
 }
