@@ -1,12 +1,5 @@
 // What a test that runs in the guest can find there, and ask of the host.
-import {
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readdirSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { REQUEST, type Request } from "./harness/requests.ts";
 
