@@ -14,6 +14,33 @@ function* connect(s: Scope, options?: Partial<SerialOptions>, serial = new Simul
   return { serial, device: serial.device, port: s.use(port) };
 }
 
+describe("a wait for a modem line", () => {
+  test("sees a pulse, and keeps what a dropped wait did not give", function* (s) {
+    const serial = s.use(new SimulatedSerial());
+    const port = s.use(yield* serial.open({ baudRate: 9600 }));
+    const ring = s.spawn(port.waitForSignalChange("ri"));
+    const dropped = s.background(port.waitForSignalChange("dcd"));
+    yield* sleep(1);
+    dropped.cancel();
+    yield* sleep(1);
+    for (const ri of [true, false]) serial.setSignals({ ri, dcd: true });
+    assert.deepEqual(yield* ring, { cts: true, dsr: true, dcd: true, ri: false, changed: ["ri"] });
+    assert.deepEqual((yield* port.waitForSignalChange()).changed, ["dcd"]);
+    assert.throws(() => port.waitForSignalChange("dtr" as "dsr"), /modem line.*"dtr"/);
+  });
+
+  for (const kind of ["closed", "disconnected"]) {
+    test(`fails when the port is ${kind}`, function* (s) {
+      const serial = s.use(new SimulatedSerial());
+      const port = s.use(yield* serial.open({ baudRate: 9600 }));
+      s.spawn(failure(kind, port.waitForSignalChange()));
+      yield* sleep(1);
+      if (kind === "closed") port.abort();
+      else serial.unplug();
+    });
+  }
+});
+
 describe("a simulated line", () => {
   test("takes the time that a wire would", function* (s) {
     const { port, device } = yield* connect(s);

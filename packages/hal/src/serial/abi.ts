@@ -12,6 +12,8 @@ export const REQUEST = {
   TIOCMBIS: 0x5416,
   TIOCMBIC: 0x5417,
   FIONREAD: 0x541b,
+  TIOCGSERIAL: 0x541e,
+  TIOCSSERIAL: 0x541f,
   TIOCSBRK: 0x5427,
   TIOCCBRK: 0x5428,
   TCGETS2: 0x802c542a,
@@ -23,12 +25,17 @@ export const REQUEST = {
   TIOCGDEV: 0x80045432,
   TIOCGEXCL: 0x80045440,
   TIOCSERGETLSR: 0x5459,
+  TIOCMIWAIT: 0x545c,
   TIOCGICOUNT: 0x545d,
 } as const;
 
 /** Flags and arguments. */
 export const FLAG = {
   INPCK: 0x10,
+  ISTRIP: 0x20,
+  INLCR: 0x40,
+  IGNCR: 0x80,
+  ICRNL: 0x100,
   IXON: 0x400,
   IXOFF: 0x1000,
   CSIZE: 0x30,
@@ -42,11 +49,14 @@ export const FLAG = {
   BOTHER: 0x1000,
   CMSPAR: 0x40000000,
   CRTSCTS: 0x80000000,
+  ISIG: 0x1,
+  ICANON: 0x2,
   VMIN: 6,
   VSTART: 8,
   VSTOP: 9,
   TCIFLUSH: 0,
   TCOFLUSH: 1,
+  TCIOFLUSH: 2,
   TIOCM_DTR: 0x2,
   TIOCM_RTS: 0x4,
   TIOCM_CTS: 0x20,
@@ -54,6 +64,7 @@ export const FLAG = {
   TIOCM_RI: 0x80,
   TIOCM_DSR: 0x100,
   TIOCSER_TEMT: 0x1,
+  ASYNC_LOW_LATENCY: 0x2000,
   SER_RS485_ENABLED: 0x1,
   SER_RS485_RTS_ON_SEND: 0x2,
   SER_RS485_RTS_AFTER_SEND: 0x4,
@@ -67,6 +78,7 @@ export const TERMIOS2 = {
   sizeof: 44,
   c_iflag: 0,
   c_cflag: 8,
+  c_lflag: 12,
   c_cc: 17,
   c_ispeed: 36,
   c_ospeed: 40,
@@ -80,9 +92,16 @@ export const SERIAL_RS485 = {
   delay_rts_after_send: 8,
 };
 
+/** `struct serial_struct`. */
+export const SERIAL_STRUCT = { sizeof: 72, flags: 16 };
+
 /** `struct serial_icounter_struct`. */
 export const SERIAL_ICOUNTER = {
   sizeof: 80,
+  cts: 0,
+  dsr: 4,
+  rng: 8,
+  dcd: 12,
   frame: 24,
   overrun: 28,
   parity: 32,

@@ -17,6 +17,11 @@ export interface SerialOptions extends Partial<SerialSettings>, TerminalOptions 
   readonly baudRate: number;
   /** Whether to refuse other opens of the port, and be refused by them. True by default. */
   readonly exclusive?: boolean;
+  /**
+   * Whether an adapter that gathers input, as FTDI's do for 16 ms, is to hand it over within 1 ms
+   * while the port is open. Other drivers ignore it. False by default.
+   */
+  readonly lowLatency?: boolean;
 }
 
 /** A record, so that the compiler notices one that is missing. `Duplex` checks their values. */
@@ -36,13 +41,15 @@ const STREAM_OPTIONS = Object.keys(
 ) as (keyof DuplexOptions)[];
 
 const TERMINAL_OPTIONS = ["closeTimeout", ...STREAM_OPTIONS] as const;
-const SERIAL_OPTIONS = [...SETTING_NAMES, "exclusive", ...TERMINAL_OPTIONS] as const;
+const SERIAL_OPTIONS = [...SETTING_NAMES, "exclusive", "lowLatency", ...TERMINAL_OPTIONS] as const;
 
 /** Checks the options of an open, and gives the settings in them. */
 export function settingsOf(options: SerialOptions): SerialSettings {
   checkOptions(options, SERIAL_OPTIONS, "A serial port");
   const settings = initialSettings(options);
-  if (options.exclusive !== undefined) checkChoice(options.exclusive, "exclusive", [true, false]);
+  for (const name of ["exclusive", "lowLatency"] as const) {
+    if (options[name] !== undefined) checkChoice(options[name], name, [true, false]);
+  }
   checkTerminalValues(options);
   return settings;
 }

@@ -1,5 +1,6 @@
 import {
   boxed,
+  checkChoice,
   checkDelay,
   checkOptions,
   type Clock,
@@ -12,8 +13,14 @@ import { closedError, DeviceError } from "../errors.ts";
 import { Stepper, type Steps } from "../steps.ts";
 import type { TerminalOptions } from "./options.ts";
 import { changed, checkSignals, type SerialSettings, SETTING_NAMES } from "./settings.ts";
+import {
+  INPUT_SIGNALS,
+  type InputSignal,
+  type SignalChange,
+  SignalChanges,
+} from "./signal-changes.ts";
 import { Terminal } from "./terminal.ts";
-import type { InputSignals, LineErrors, OutputSignals, Uart } from "./uart.ts";
+import type { InputSignals, LineErrors, OutputSignals, SignalSample, Uart } from "./uart.ts";
 
 /** Changing any of these would garble the bytes that are on their way. */
 const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const;
@@ -21,6 +28,8 @@ const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const
 /** More than a port and the kernel hold between them. */
 const MAX_DRAINED = 256 * 1024;
 
+const READ_SIGNALS = "read the modem lines of";
+const SET_SIGNALS = "set the modem lines of";
 const BREAK = "send a break on";
 
 /**
@@ -30,8 +39,9 @@ const BREAK = "send a break on";
  */
 export class SerialPort extends Terminal {
   private readonly uart: Uart;
-  /** Set while the line is in break. */
-  private breakTimer: Timer | undefined = undefined;
+  private readonly signalChanges = new SignalChanges();
+  /** Set from when a break is asked of the driver. It has a timer once the line is in break. */
+  private break: { timer?: Timer } | undefined = undefined;
 
   /** @internal */
   constructor(uart: Uart, options: TerminalOptions) {
@@ -90,20 +100,65 @@ export class SerialPort extends Terminal {
   }
 
   /**
-   * Raises or lowers DTR and RTS. A line that is not named stays as it is.
+   * Raises or lowers DTR and RTS. A line that is not named stays as it is. It does not wait for the
+   * device, but takes effect before any later write, break or close. See `flushSignals`.
    * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal, which has no such lines.
    */
   setSignals(signals: Partial<OutputSignals>): void {
     const lines = checkSignals(signals, ["dtr", "rts"]);
-    this.use("set the modem lines of").setSignals(lines);
+    this.use(SET_SIGNALS).setSignals(lines);
   }
 
   /**
-   * Reads all six modem lines.
+   * Waits until the device has carried out every `setSignals` so far.
+   *
+   * Cancel safety: the changes go on, and a failure is kept for the next call.
+   * @throws {DeviceError} if one of them failed, or the port is closed.
+   */
+  flushSignals(): Future<void> {
+    return new Stepper(() => this.untilSignalsAreSet());
+  }
+
+  /**
+   * Asks the device for all six modem lines, after every `setSignals` so far.
+   *
+   * Cancel safety: it has changed nothing.
+   * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal.
+   */
+  readSignals(): Future<OutputSignals & InputSignals> {
+    return new Stepper(() => this.askForSignals());
+  }
+
+  /**
+   * Gives all six modem lines without waiting. Where only the device knows them, they are as last
+   * heard from it: see `readSignals`.
    * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal.
    */
   getSignals(): OutputSignals & InputSignals {
-    return this.use("read the modem lines of").getSignals();
+    return this.give(this.use(READ_SIGNALS).getSignals());
+  }
+
+  /**
+   * Waits until one of `lines` has changed, or any input line if none is named. A change counts from
+   * when the line was last given by this or by `getSignals`, or else from the first wait, so a loop
+   * misses nothing. A pulse of under 10 ms is seen only if the driver counts changes.
+   *
+   * Cancel safety: a change that it has not given is kept for the next call.
+   * @throws {UsageError} at the call, if a name is not "cts", "dsr", "dcd" or "ri".
+   * @throws {DeviceError} if the port is closed, even meanwhile, or disconnected, or has no lines.
+   * @example
+   * ```ts
+   * import { SimulatedSerial } from "@pendant/hal/sim";
+   * using modem = new SimulatedSerial();
+   * await using port = await modem.open({ baudRate: 9600 });
+   * setTimeout(() => modem.setSignals({ dcd: true }));
+   * while (!port.getSignals().dcd) await port.waitForSignalChange("dcd");
+   * ```
+   */
+  waitForSignalChange(...lines: InputSignal[]): Future<SignalChange> {
+    for (const line of lines) checkChoice(line, "A modem line", INPUT_SIGNALS);
+    const wanted = INPUT_SIGNALS.filter((line) => lines.length === 0 || lines.includes(line));
+    return new Stepper(() => this.signalChanges.next(() => this.use(READ_SIGNALS), wanted));
   }
 
   /**
@@ -139,9 +194,23 @@ export class SerialPort extends Terminal {
     super.abort();
   }
 
+  private *untilSignalsAreSet(): Steps<void> {
+    yield* this.use(SET_SIGNALS).flushSignals?.() ?? [];
+  }
+
+  private *askForSignals(): Steps<OutputSignals & InputSignals> {
+    yield* this.use(READ_SIGNALS).flushSignals?.() ?? [];
+    return this.give(yield* this.use(READ_SIGNALS).nextSignals(undefined));
+  }
+
+  private give(sample: SignalSample): OutputSignals & InputSignals {
+    this.signalChanges.noteSeen(sample);
+    return { ...sample.levels };
+  }
+
   private *reconfigure(changes: Partial<SerialSettings>, mustDrain: boolean): Steps<void> {
     if (mustDrain) yield* this.untilIdle();
-    this.use("configure").configure(changed(this.settings, changes));
+    yield* this.use("configure").configure(changes);
   }
 
   /** Ends at a moment when the port is sending nothing, or once it is closed. */
@@ -158,35 +227,40 @@ export class SerialPort extends Terminal {
 
   private *holdBreak(ms: number, clock: Clock): Steps<void> {
     yield* this.untilIdle();
-    this.use(BREAK).setBreak(true);
+    const uart = this.use(BREAK);
+    const own: { timer?: Timer } = this.break = {};
     this.transmitter.setPaused(true);
-    const timer = this.breakTimer = Timer.after(clock, ms);
     try {
+      yield* uart.startBreak();
+      const timer = own.timer = Timer.after(clock, ms);
       yield boxed({
         pend: (cx) => {
           if (timer.expired(cx, "a break to end")) return;
-          if (this.breakTimer === timer) return PENDING;
+          if (this.break === own) return PENDING;
           throw closedError(BREAK, this.path);
         },
       });
-      if (this.breakTimer === timer) this.endBreak(timer);
+      const ending = this.break === own ? this.endBreak() : undefined;
+      if (ending !== undefined) yield ending;
     } finally {
-      if (this.breakTimer === timer) this.cancelBreak();
-      timer.clear();
+      if (this.break === own) this.cancelBreak();
+      own.timer?.cancel();
+      own.timer?.clear();
     }
   }
 
-  private endBreak(timer: Timer): void {
-    this.breakTimer = undefined;
-    timer.wake();
-    timer.cancel();
+  private endBreak(): Future<void> | undefined {
+    const { timer } = this.break!;
+    this.break = undefined;
+    timer?.wake();
+    timer?.cancel();
     this.transmitter.setPaused(false);
-    if (this.isUsable || this.state === "closing") this.uart.setBreak(false);
+    return this.isUsable || this.state === "closing" ? this.uart.endBreak() : undefined;
   }
 
   private cancelBreak(): void {
     try {
-      if (this.breakTimer !== undefined) this.endBreak(this.breakTimer);
+      if (this.break !== undefined) this.endBreak()?.drop();
     } catch {
       // Only an unplug stops a break from ending, and the next read or write reports that.
     }

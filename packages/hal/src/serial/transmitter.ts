@@ -80,7 +80,8 @@ export class Transmitter implements Sink {
     this.check?.cancel();
     // Growing slowly keeps the end of a drain prompt, and a stalled one cheap.
     this.checkMs = this.checkMs * 1.25 || 0.5;
-    const ms = Math.min(Math.max(queued * this.output.byteTime, this.checkMs), MAX_CHECK_MS);
+    const soonest = this.output.mayOutrunRate ? 0 : queued * this.output.byteTime;
+    const ms = Math.min(Math.max(soonest, this.checkMs), MAX_CHECK_MS);
     this.check = Timer.after(cx.clock, ms);
     this.check.expired(cx, "output to drain");
     return this.wait(cx);
@@ -95,16 +96,18 @@ export class Transmitter implements Sink {
     this.waker.store(cx, "a serial port to send");
     if (this.unsent === undefined || this.isPaused) return PENDING;
     if (this.stall?.expired(cx, "output to move") === false) return PENDING;
-    const { path, byteTime, isFlowStopped } = this.output;
+    const { path, byteTime, isFlowStopped, largestStep = LARGEST_STEP } = this.output;
     const queued = this.output.queued();
+    // The last bytes may have left since a flush looked, which its own timer will find.
+    if (queued === 0 && this.check !== undefined) return PENDING;
     const now = cx.clock.now();
     if (this.stall === undefined || queued !== this.lastQueued) this.movedAt = this.allowedAt = now;
     if (!isFlowStopped) this.allowedAt = now;
     this.lastQueued = queued;
     // On a slow line that is free to send, one step of the queue can take longer than the limit.
-    const stepEndsAt = this.movedAt + Math.min(queued, LARGEST_STEP) * byteTime;
-    const deadline = (isFlowStopped ? Math.min(stepEndsAt, this.allowedAt) : stepEndsAt) +
-      this.limit;
+    const stepEndsAt = this.movedAt + Math.min(queued, largestStep) * byteTime;
+    const stalledAt = isFlowStopped ? Math.min(stepEndsAt, this.allowedAt) : stepEndsAt;
+    const deadline = this.output.isFinishing ? Infinity : stalledAt + this.limit;
     if (now >= deadline) {
       const reason = `the other end has taken nothing for ${this.limit} ms, so ` +
         `${this.unsent() + queued} bytes were not sent. Check its flow control, or raise ` +

@@ -1,14 +1,16 @@
-import { type Context, PENDING, type Poll } from "@pendant/futures";
-import { check, type ErrnoTable, HUNG_UP } from "../errors.ts";
+import { type Context, PENDING, type Poll, ready, sleep } from "@pendant/futures";
+import { check, closedError, type ErrnoTable, HUNG_UP } from "../errors.ts";
+import type { Steps } from "../steps.ts";
 import { openDevice } from "../sys/device-file.ts";
 import { Struct } from "../sys/struct.ts";
 import { FLAG, REQUEST, SERIAL_ICOUNTER } from "./abi.ts";
 import { Descriptor } from "./descriptor.ts";
-import { byteTime, type SerialSettings } from "./settings.ts";
+import { byteTime, changed, type SerialSettings } from "./settings.ts";
 import { toTermios } from "./termios.ts";
 import { apply, lock, type LockedTty, OPEN_ERRORS, unlock } from "./tty-setup.ts";
-import type { InputSignals, LineErrors, OutputSignals, Uart } from "./uart.ts";
+import type { LineErrors, OutputSignals, SignalSample, Uart } from "./uart.ts";
 
+const SAMPLE_MS = 10;
 const MAX_CLOSE_CHECK_MS = 100;
 /** The largest transmit buffer of a UART or a USB adapter. */
 const MAX_FIFO = 4096;
@@ -27,6 +29,7 @@ export class Tty extends Descriptor implements Uart {
   private readonly tty: LockedTty;
   /** The driver counts from when it was loaded. */
   private readonly countsAtOpen = new Struct(SERIAL_ICOUNTER.sizeof);
+  private isClosed = false;
   private isBreaking = false;
   /** The most that the hardware can hold: what it has been given since it was last empty. */
   private inHardware = 0;
@@ -64,7 +67,9 @@ export class Tty extends Descriptor implements Uart {
     return this.settings.flowControl === "hardware" && this.isLow(REQUEST.TIOCMGET, FLAG.TIOCM_CTS);
   }
 
-  configure(settings: SerialSettings): void {
+  *configure(changes: Partial<SerialSettings>): Steps<void> {
+    yield ready();
+    const settings = changed(this.settings, changes);
     apply(this.tty, settings, this.settings);
     this.settings = settings;
   }
@@ -101,9 +106,9 @@ export class Tty extends Descriptor implements Uart {
     }
   }
 
-  getSignals(): OutputSignals & InputSignals {
+  getSignals(): SignalSample {
     const lines = this.control("read the modem lines of", REQUEST.TIOCMGET, new Struct()).u32();
-    return {
+    const levels = {
       dtr: (lines & FLAG.TIOCM_DTR) !== 0,
       rts: (lines & FLAG.TIOCM_RTS) !== 0,
       cts: (lines & FLAG.TIOCM_CTS) !== 0,
@@ -111,9 +116,25 @@ export class Tty extends Descriptor implements Uart {
       dcd: (lines & FLAG.TIOCM_CD) !== 0,
       ri: (lines & FLAG.TIOCM_RI) !== 0,
     };
+    return { levels, counts: { cts: 0, dsr: 0, dcd: 0, ri: 0 } };
   }
 
-  setBreak(isOn: boolean): void {
+  *nextSignals(last: SignalSample | undefined): Steps<SignalSample> {
+    if (last !== undefined) yield sleep(SAMPLE_MS);
+    if (this.isClosed) throw closedError("read the modem lines of", this.path);
+    return this.getSignals();
+  }
+
+  *startBreak(): Steps<void> {
+    yield ready();
+    this.setBreak(true);
+  }
+
+  endBreak(): undefined {
+    if (this.isBreaking) this.setBreak(false);
+  }
+
+  private setBreak(isOn: boolean): void {
     this.control("send a break on", isOn ? REQUEST.TIOCSBRK : REQUEST.TIOCCBRK, new Struct());
     this.isBreaking = isOn;
   }
@@ -132,6 +153,7 @@ export class Tty extends Descriptor implements Uart {
   }
 
   closeRead(): void | Promise<void> {
+    this.isClosed = true;
     this.stopWatching();
     if (this.isBreaking) this.sys.ioctl(this.fd, REQUEST.TIOCCBRK, 0);
     unlock(this.tty);

@@ -1,5 +1,6 @@
-import type { Context, Poll } from "@pendant/futures";
+import type { Context, Future, Poll } from "@pendant/futures";
 import type { Source } from "@pendant/streams";
+import type { Steps } from "../steps.ts";
 import type { SerialSettings } from "./settings.ts";
 
 /** The modem lines that a port drives. True is asserted. */
@@ -22,6 +23,13 @@ export interface InputSignals {
   readonly ri: boolean;
 }
 
+/** The modem lines at one moment. */
+export interface SignalSample {
+  readonly levels: OutputSignals & InputSignals;
+  /** A number for each input that differs after a pulse, if the driver counts those. */
+  readonly counts: Readonly<Record<keyof InputSignals, number>>;
+}
+
 /** What has gone wrong on the receiving line since the port was opened. */
 export interface LineErrors {
   /** Bytes with no stop bit, which usually means a wrong baud rate. */
@@ -39,6 +47,12 @@ export interface OutputQueue {
   readonly path: string;
   /** How many milliseconds one byte takes to leave. */
   readonly byteTime: number;
+  /** Whether bytes may leave far faster than that. */
+  readonly mayOutrunRate?: boolean;
+  /** The most by which `queued` goes down at once, if that is more than usual. */
+  readonly largestStep?: number | undefined;
+  /** Whether the last `queued` was only an allowance of time, which is sure to run out. */
+  readonly isFinishing?: boolean;
   /** Whether flow control is known to have stopped it. */
   readonly isFlowStopped: boolean;
   /** As for a `Sink`. */
@@ -52,13 +66,20 @@ export interface OutputQueue {
 /** What a `SerialPort` is written over: a Linux tty, or a simulation. Failures are thrown. */
 export interface Uart extends Source, OutputQueue {
   readonly settings: SerialSettings;
-  /** Applies all of `settings` at once, or none. */
-  configure(settings: SerialSettings): void;
-  /** Changes only the lines that are named. */
+  /** Applies all of `changes` at once, or none if it fails or is dropped. */
+  configure(changes: Partial<SerialSettings>): Steps<void>;
+  /** Changes only the lines that are named: now, or else before any later write, break or close. */
   setSignals(signals: Partial<OutputSignals>): void;
-  getSignals(): OutputSignals & InputSignals;
-  /** Starts or ends a break. Nothing may be queued when it starts. */
-  setBreak(isOn: boolean): void;
+  /** Waits for the calls of `setSignals` so far, and throws their failure. Omit it if they act at once. */
+  flushSignals?(): Steps<void>;
+  /** The latest that is known without waiting. */
+  getSignals(): SignalSample;
+  /** Samples the lines: afresh, or if there is a `last` sample, once they may differ from it. */
+  nextSignals(last: SignalSample | undefined): Steps<SignalSample>;
+  /** Nothing may be queued. Call `endBreak` afterwards, even if this fails or is dropped. */
+  startBreak(): Steps<void>;
+  /** Acts at the call, and before any later write. It may give a future for its failure. */
+  endBreak(): Future<void> | undefined;
   /** Counts since the open. */
   lineErrors(): LineErrors;
 }

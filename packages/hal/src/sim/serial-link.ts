@@ -1,10 +1,11 @@
-import type { Clock, Context, Poll } from "@pendant/futures";
+import { type Clock, type Context, FutureList, type Poll } from "@pendant/futures";
 import type { Sink } from "@pendant/streams";
 import { systemError } from "../errors.ts";
 import { ratesAgree, type SerialSettings } from "../serial/settings.ts";
+import { INPUT_SIGNALS } from "../serial/signal-changes.ts";
 import { XOFF, XON } from "../serial/termios.ts";
 import { OPEN_ERRORS } from "../serial/tty-setup.ts";
-import type { InputSignals, OutputSignals, Uart } from "../serial/uart.ts";
+import type { InputSignals, OutputSignals, SignalSample, Uart } from "../serial/uart.ts";
 import { ERRNO } from "../sys/errno.ts";
 import type { Noise } from "./noise.ts";
 import type { Connection } from "./pluggable.ts";
@@ -16,9 +17,13 @@ export class SerialLink implements Sink {
   readonly path: string;
   readonly toDevice: Wire;
   readonly toPort: Wire;
+  /** Resolved at every `change`. */
+  readonly waiters: FutureList = new FutureList();
   /** The port that is open, if one is. */
   uart: SimulatedUart | undefined = undefined;
   inputs: InputSignals = { cts: true, dsr: true, dcd: false, ri: false };
+  /** Replaced whenever `inputs` is. */
+  inputChanges: SignalSample["counts"] = { cts: 0, dsr: 0, dcd: 0, ri: 0 };
   outputs: OutputSignals = { dtr: false, rts: false };
   noise: Noise | undefined = undefined;
   isInBreak = false;
@@ -51,6 +56,15 @@ export class SerialLink implements Sink {
     for (const wire of wires) wire.catchUp();
     make();
     for (const wire of wires) wire.wake();
+    this.waiters.resolveAll();
+  }
+
+  /** Drives the device's modem lines. */
+  setInputs(lines: Partial<InputSignals>): void {
+    const inputs = { ...this.inputs, ...lines };
+    const counts = { ...this.inputChanges };
+    for (const line of INPUT_SIGNALS) if (inputs[line] !== this.inputs[line]) counts[line]++;
+    this.change(() => [this.inputs, this.inputChanges] = [inputs, counts]);
   }
 
   /** Opens the port, as Linux would. */

@@ -1,10 +1,13 @@
-import type { Context, Poll } from "@pendant/futures";
-import { type DeviceError, HUNG_UP, systemError } from "../errors.ts";
-import { byteTime, type SerialSettings } from "../serial/settings.ts";
-import type { InputSignals, LineErrors, OutputSignals, Uart } from "../serial/uart.ts";
+import { type Context, PENDING, type Poll, waitUntil } from "@pendant/futures";
+import { closedError, type DeviceError, HUNG_UP, systemError } from "../errors.ts";
+import { byteTime, changed, type SerialSettings } from "../serial/settings.ts";
+import type { LineErrors, OutputSignals, SignalSample, Uart } from "../serial/uart.ts";
+import type { Steps } from "../steps.ts";
 import { ERRNO } from "../sys/errno.ts";
 import type { Connection } from "./pluggable.ts";
 import type { SerialLink } from "./serial-link.ts";
+
+const READ_SIGNALS = "read the modem lines of";
 
 /** One open of a simulated port. It stops working at its close, or at an unplug. */
 export class SimulatedUart implements Uart {
@@ -72,8 +75,9 @@ export class SimulatedUart implements Uart {
     if (this.link.uart === this) this.link.toDevice.discardOutput();
   }
 
-  configure(settings: SerialSettings): void {
-    this.live("configure").change(() => this.settings = settings);
+  // deno-lint-ignore require-yield
+  *configure(changes: Partial<SerialSettings>): Steps<void> {
+    this.live("configure").change(() => this.settings = changed(this.settings, changes));
   }
 
   setSignals(signals: Partial<OutputSignals>): void {
@@ -81,13 +85,27 @@ export class SimulatedUart implements Uart {
     link.outputs = { ...link.outputs, ...signals };
   }
 
-  getSignals(): OutputSignals & InputSignals {
-    const { outputs, inputs } = this.live("read the modem lines of");
-    return { ...outputs, ...inputs };
+  getSignals(): SignalSample {
+    const { outputs, inputs, inputChanges } = this.live(READ_SIGNALS);
+    return { levels: { ...outputs, ...inputs }, counts: inputChanges };
   }
 
-  setBreak(isOn: boolean): void {
-    this.live("send a break on").isInBreak = isOn;
+  *nextSignals(last: SignalSample | undefined): Steps<SignalSample> {
+    const { link } = this;
+    const check = (): void | typeof PENDING =>
+      link.uart === this && link.inputChanges === last?.counts ? PENDING : undefined;
+    yield waitUntil({ waiters: link.waiters, reason: "a modem line to change", check });
+    if (link.uart !== this && this.connection.isLive) throw closedError(READ_SIGNALS, this.path);
+    return this.getSignals();
+  }
+
+  // deno-lint-ignore require-yield
+  *startBreak(): Steps<void> {
+    this.live("send a break on").isInBreak = true;
+  }
+
+  endBreak(): undefined {
+    this.live("send a break on").isInBreak = false;
   }
 
   lineErrors(): LineErrors {

@@ -14,6 +14,7 @@ import { show } from "../arguments.ts";
 import { type SerialOptions, settingsOf } from "../serial/options.ts";
 import { SerialPort } from "../serial/port.ts";
 import { checkBaudRate, checkSignals } from "../serial/settings.ts";
+import { INPUT_SIGNALS } from "../serial/signal-changes.ts";
 import type { InputSignals, OutputSignals } from "../serial/uart.ts";
 import { makeNoise } from "./noise.ts";
 import { Pluggable } from "./pluggable.ts";
@@ -105,8 +106,7 @@ export class SimulatedSerial extends Pluggable implements Disposable {
 
   /** Drives the lines that are named. With hardware flow control, a low CTS stops the port. */
   setSignals(signals: Partial<InputSignals>): void {
-    const lines = checkSignals(signals, ["cts", "dsr", "dcd", "ri"]);
-    this.link.change(() => this.link.inputs = { ...this.link.inputs, ...lines });
+    this.link.setInputs(checkSignals(signals, INPUT_SIGNALS));
   }
 
   /**

@@ -13,7 +13,8 @@ const ROOTS = words("run main blockingRun simulate cancelAtEveryWait exploreSche
 const DISTINCT_METHODS = words(`
   receive receiveMany lockShared lockUpgradable readLine readLines readExact readUntil
   readUntilIdle readFrame readChar readAllText writeLine writeRead readRegister readRegisters
-  writeRegister writeRegisters updateRegister waitForEdge waitForLevel sendBreak`);
+  writeRegister writeRegisters updateRegister waitForEdge waitForLevel sendBreak
+  waitForSignalChange flushSignals readSignals`);
 
 /** Waiting methods that other libraries have too. They count only on Pendant's objects. */
 const COMMON_METHODS = words(`
