@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
 /** The packages, lowest layer first. Each may import only those before it. */
-export const LAYERS = ["futures", "sync", "task", "streams", "hal"];
+export const LAYERS = ["futures", "sync", "task", "streams", "hal", "serialport"];
 
 /** The parts of a package.json or deno.json that the checks read. */
 export interface Manifest {
