@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers";
 import { Pauses } from "./pauses.ts";
 
 /** The silence that is checked before any read has said what pause it looks for. */
@@ -44,6 +45,17 @@ export class Arrivals extends Pauses {
       if (!isSeen) this.check();
     }
     return super.find(unread, ms, held);
+  }
+
+  /** For an `isSilent` that cannot ask the kernel: the line is silent if the host then finds no input. */
+  checkAfterHostTurn(): void {
+    const { lastAt } = this;
+    // On Deno an immediate alone can come before the sockets have had their turn.
+    setImmediate(() =>
+      setTimeout(() => {
+        if (this.lastAt === lastAt) this.checkAt = Infinity;
+      }).unref()
+    );
   }
 
   /** Cancels the check. */
