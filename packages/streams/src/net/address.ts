@@ -17,6 +17,14 @@ export interface Address extends HostAndPort {
   readonly path?: string;
 }
 
+/**
+ * An address as text: `host:port`, with an IPv6 host in brackets, or the path.
+ * @example
+ * ```ts
+ * import { formatAddress } from "@pendant/streams/net";
+ * console.log(formatAddress({ host: "::1", port: 80 })); // [::1]:80
+ * ```
+ */
 export function formatAddress({ host, port, path }: Address): string {
   return path ?? (host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`);
 }

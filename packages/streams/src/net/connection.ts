@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import { checkInteger } from "@pendant/futures";
 import { Duplex } from "../duplex.ts";
 import { SharedState } from "../endpoints/node-stream.ts";
+import { tcpBacklog } from "../endpoints/tcp-backlog.ts";
 import { DUPLEX_KEYS, type DuplexOptions, pick, splitOptions } from "../options.ts";
 import type { Address } from "./address.ts";
 import { Failure, SocketSink, SocketSource } from "./endpoint.ts";
@@ -87,5 +88,24 @@ export class Connection extends Duplex {
     if (remote.path !== undefined || socket.destroyed) return;
     socket.setNoDelay(settings.noDelay);
     if (settings.keepAlive !== false) socket.setKeepAlive(true, settings.keepAlive);
+  }
+
+  /** Lets the process exit while a read is waiting, as for one that runs in the background. */
+  unref(): void {
+    (this.connection as SocketSource).setHoldsProcess(false);
+  }
+
+  /** Undoes `unref`. */
+  ref(): void {
+    (this.connection as SocketSource).setHoldsProcess(true);
+  }
+
+  /**
+   * How many flushed bytes this machine's kernel still holds. It is up to 200 ms old, and 0 except
+   * for TCP on Linux, where Deno needs `--allow-read` for it.
+   */
+  kernelBacklog(): number {
+    const { localAddress, remoteAddress } = this;
+    return remoteAddress.path === undefined ? tcpBacklog(localAddress.port, remoteAddress.port) : 0;
   }
 }

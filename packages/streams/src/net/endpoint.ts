@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import type { Socket } from "node:net";
-import type { Context, Poll } from "@pendant/futures";
+import { type Context, isPending, type Poll } from "@pendant/futures";
 import { NodeSink } from "../endpoints/node-sink.ts";
 import { NodeSource } from "../endpoints/node-source.ts";
+import { SharedState } from "../endpoints/node-stream.ts";
 import { KIB, MAX_SEND } from "../options.ts";
 import type { Address } from "./address.ts";
 import { SocketError } from "./errors.ts";
@@ -30,16 +31,35 @@ export class Failure {
 export class SocketSource extends NodeSource {
   readonly givesChunksAway = true;
   private readonly peerFailure: Failure;
+  private readonly state: SharedState;
+  private holdsProcess = true;
+  private isWaiting = false;
 
   constructor(socket: Socket, failure: Failure) {
     super(socket);
     this.peerFailure = failure;
+    this.state = SharedState.of(socket);
     this.mayCutLines = true;
   }
 
+  /** Sets whether a read that waits, now or later, keeps the process alive. */
+  setHoldsProcess(holdsProcess: boolean): void {
+    this.holdsProcess = holdsProcess;
+    this.state.setReading(holdsProcess && this.isWaiting);
+  }
+
+  override cancelRead(): void {
+    this.isWaiting = false;
+    super.cancelRead();
+  }
+
   protected override pollChunk(cx: Context): Poll<unknown> {
+    this.isWaiting = false;
     try {
-      return super.pollChunk(cx);
+      const chunk = super.pollChunk(cx);
+      this.isWaiting = isPending(chunk);
+      if (!this.holdsProcess) this.state.setReading(false);
+      return chunk;
     } catch (error) {
       throw this.peerFailure.from(error);
     }

@@ -3,7 +3,7 @@
  * TCP, TLS, Unix and UDP sockets that a cancel cleans up.
  * @module
  */
-export type { Address, HostAndPort } from "./address.ts";
+export { type Address, formatAddress, type HostAndPort } from "./address.ts";
 export { connect, type ConnectOptions } from "./connect.ts";
 export { Connection, type ConnectionOptions } from "./connection.ts";
 export { SocketError } from "./errors.ts";
