@@ -1,8 +1,11 @@
 import type { Future } from "@pendant/futures";
-import { Stepper } from "../steps.ts";
+import { Stepper, type Steps } from "../steps.ts";
+import { networkAddressOf } from "./network/address.ts";
+import { openNetworkPort } from "./network/open.ts";
 import { openTty } from "./open-tty.ts";
 import { type SerialOptions, settingsOf } from "./options.ts";
 import type { SerialPort } from "./port.ts";
+import type { SerialSettings } from "./settings.ts";
 
 export { listPorts, type PortInfo, type UsbInfo } from "./list-ports.ts";
 export type { SerialOptions, TerminalOptions } from "./options.ts";
@@ -16,12 +19,14 @@ export { type PortEvent, type PortWatcher, watchPorts } from "./watch-ports.ts";
 
 /**
  * Opens a serial port, raw and for this program alone. If the port is still closing, here or in
- * another program, it waits for that.
+ * another program, it waits for that. `path` may also be `tcp://host:port` or
+ * `rfc2217://host:port`, for a port on the network.
  *
  * Cancel safety: a dropped or timed-out open leaves nothing open.
- * @throws {UsageError} if an option is missing, unknown or out of range.
+ * @throws {UsageError} if a URL is malformed, or an option is missing, unknown or out of range.
  * @throws {DeviceError} of kind "not-found", "permission", "busy" or "wrong-device"; or
- * "unsupported" if the driver refuses a setting, or this platform has no real devices.
+ * "unsupported" if the driver refuses a setting, or this platform has no real devices. On the
+ * network, also "timeout" or "disconnected" if the server does not answer or hangs up.
  * @example
  * ```ts
  * import { listPorts, openPty, openSerial, type SerialPort } from "@pendant/hal";
@@ -33,5 +38,11 @@ export { type PortEvent, type PortWatcher, watchPorts } from "./watch-ports.ts";
  * ```
  */
 export function openSerial(path: string, options: SerialOptions): Future<SerialPort> {
-  return new Stepper(() => openTty(path, settingsOf(options), { ...options }));
+  return new Stepper(() => open(path, settingsOf(options), { ...options }));
+}
+
+function open(path: string, settings: SerialSettings, options: SerialOptions): Steps<SerialPort> {
+  const address = networkAddressOf(path);
+  if (address !== undefined) return openNetworkPort(path, address, settings, options);
+  return openTty(path, settings, options);
 }

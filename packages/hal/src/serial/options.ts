@@ -22,6 +22,11 @@ export interface SerialOptions extends Partial<SerialSettings>, TerminalOptions 
    * while the port is open. Other drivers ignore it. False by default.
    */
   readonly lowLatency?: boolean;
+  /**
+   * How many milliseconds a port on the network waits for its server to accept the connection, or to
+   * answer a command. Other ports ignore it. 5,000 by default.
+   */
+  readonly serverTimeout?: number;
 }
 
 /** A record, so that the compiler notices one that is missing. `Duplex` checks their values. */
@@ -41,7 +46,13 @@ const STREAM_OPTIONS = Object.keys(
 ) as (keyof DuplexOptions)[];
 
 const TERMINAL_OPTIONS = ["closeTimeout", ...STREAM_OPTIONS] as const;
-const SERIAL_OPTIONS = [...SETTING_NAMES, "exclusive", "lowLatency", ...TERMINAL_OPTIONS] as const;
+const SERIAL_OPTIONS = [
+  ...SETTING_NAMES,
+  "exclusive",
+  "lowLatency",
+  "serverTimeout",
+  ...TERMINAL_OPTIONS,
+] as const;
 
 /** Checks the options of an open, and gives the settings in them. */
 export function settingsOf(options: SerialOptions): SerialSettings {
@@ -50,6 +61,7 @@ export function settingsOf(options: SerialOptions): SerialSettings {
   for (const name of ["exclusive", "lowLatency"] as const) {
     if (options[name] !== undefined) checkChoice(options[name], name, [true, false]);
   }
+  if (options.serverTimeout !== undefined) checkDelay(options.serverTimeout, "serverTimeout", 1);
   checkTerminalValues(options);
   return settings;
 }
