@@ -6,11 +6,14 @@ import { Bench } from "tinybench";
 import { type Batch, isOwn, type Row, type TimedRow } from "./row.ts";
 import type { Job, Sample } from "./sample.ts";
 
-async function time(row: TimedRow, batch: Batch, ms: number): Promise<number> {
+/** The same in every run, since a shorter warm-up gives another figure and not a rougher one. */
+const [WARM_UP_MS, TIMED_MS] = [100, 60];
+
+async function time(row: TimedRow, batch: Batch): Promise<Sample> {
   const bench = new Bench({
-    time: ms,
+    time: TIMED_MS,
     iterations: 3,
-    warmupTime: ms,
+    warmupTime: WARM_UP_MS,
     warmupIterations: 1,
     throws: true,
   });
@@ -19,7 +22,14 @@ async function time(row: TimedRow, batch: Batch, ms: number): Promise<number> {
   bench.add(row.name, async () => void (result = await batch()), { async: true, afterEach });
   const [task] = await bench.run();
   if (task.result.state !== "completed") throw new Error(`The run ended as ${task.result.state}`);
-  return task.result.latency.p50 * 1e6 / row.operations;
+  const { p50, mad } = task.result.latency;
+  return { figures: { "": p50 * 1e6 / row.operations }, deviation: mad / p50 };
+}
+
+/** An `await` is timed in a task, where it can be cancelled. */
+async function inTask(batch: Batch): Promise<Batch> {
+  const { run } = await import("@pendant/task");
+  return () => run(async () => await batch());
 }
 
 const job: Job = JSON.parse(process.argv[2]);
@@ -31,12 +41,12 @@ const row = rows.find(({ name }) => name === job.row)!;
 if (isOwn(job.contender)) await (await import("./warm-up.ts")).warmUp();
 
 const prepared = await row.contenders[job.contender]();
-const batch = typeof prepared === "function" ? prepared : prepared.run;
-const figures = "metrics" in row
-  ? await batch() as Record<string, number>
-  : { "": await time(row, batch, job.ms) };
+const plain = typeof prepared === "function" ? prepared : prepared.run;
+const batch = job.contender === "await" ? await inTask(plain) : plain;
+const sample: Sample = "metrics" in row
+  ? { figures: await batch() as Record<string, number>, deviation: 0 }
+  : await time(row, batch);
 if (typeof prepared !== "function") await prepared.close();
 
-const sample: Sample = { figures, peakMemory: process.resourceUsage().maxRSS * 1024 };
 writeSync(1, `\n${JSON.stringify(sample)}\n`);
 process.exit(0);

@@ -1,23 +1,30 @@
-import { globSync } from "node:fs";
+import { globSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { publish, report, writeResults } from "./report/write.ts";
-import { type Line, linesOf, type Samples } from "./results.ts";
-import { type Row, type Runtime, RUNTIMES } from "./row.ts";
+import { publish, report } from "./report/write.ts";
+import { linesOf, type Samples } from "./results.ts";
+import { FRAMEWORKS, isPeer, type Row, type Runtime, RUNTIMES } from "./row.ts";
 import { takeSample } from "./sample.ts";
+import { describeSetting, load, save } from "./saved.ts";
+import { stageStd, stdVersion } from "./std.ts";
 
 const HELP = `Times Pendant beside its peers, each contender in a process of its own.
 
-  --quick            the headline rows, one short round
+  --quick            a few rows, by yield* and by await, against the libraries, in two rounds
   --runtime NAME     deno, bun or node; may be repeated (default: all three)
   --row REGEX        only the rows whose name matches
   --contender REGEX  only the contenders whose name matches
   --rounds N         processes for each figure (default: 3)
   --source           run the sources, not the built packages
-  --std MAP          add @std/async on Deno, through an import map: deno.json takes it from JSR
-  --out FOLDER       where results.json and the chart go (default: apps/bench/results)
-  --publish          rewrite the figures in docs/performance.md, and the README's chart
+  --std FOLDER       add @std/async, from a checkout of github.com/denoland/std
+  --out FOLDER       where results.json goes (default: apps/bench/results)
+  --merge            keep the saved results of the rows that this run leaves out
+  --resume SECONDS   measure what the saved results lack, and start no row after that long;
+                     the exit code is 3 while rows are left
+  --publish          rewrite the figures in the README and in docs/, from complete results
   --list             name the rows and their contenders`;
 
 const folder = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
@@ -38,17 +45,31 @@ function readFlags() {
       source: { type: "boolean", default: false },
       std: { type: "string" },
       out: { type: "string", default: folder("../results") },
+      merge: { type: "boolean" },
+      resume: { type: "string" },
       publish: { type: "boolean" },
       list: { type: "boolean" },
       help: { type: "boolean" },
     },
   });
-  const rounds = Number(values.rounds ?? (values.quick ? 1 : 3));
+  const rounds = Number(values.rounds ?? (values.quick ? 2 : 3));
   if (!Number.isInteger(rounds) || rounds < 1) refuse("--rounds takes a whole number above 0.");
   const runtimes = RUNTIMES.filter((runtime) => values.runtime.includes(runtime));
   if (runtimes.length < new Set(values.runtime).size) refuse("--runtime takes deno, bun or node.");
   const [row, contender] = [new RegExp(values.row, "i"), new RegExp(values.contender, "i")];
-  return { ...values, rounds, runtimes, row, contender };
+  const seconds = Number(values.resume ?? Infinity);
+  if (!(seconds >= 0)) refuse("--resume takes a number of seconds.");
+  const merge = values.merge || values.resume !== undefined;
+  if ((merge || values.publish) && (values.quick || values.contender)) {
+    refuse("--merge, --resume and --publish need whole rows: leave out --quick and --contender.");
+  }
+  if (values.publish && (values.source || values.std === undefined)) {
+    refuse("--publish needs --std, and the built packages.");
+  }
+  if (values.std !== undefined && stdVersion(values.std) === undefined) {
+    refuse(`--std takes a checkout of denoland/std, and ${values.std} has no async/deno.json.`);
+  }
+  return { ...values, seconds, merge, rounds, runtimes, row, contender };
 }
 
 let flags: ReturnType<typeof readFlags>;
@@ -62,63 +83,102 @@ if (flags.help) {
   process.exit(0);
 }
 
-/** A row, and the file in which each of its contenders is found. */
-interface Entry {
-  readonly row: Row;
-  readonly files: Map<string, string>;
+const scratch = mkdtempSync(join(tmpdir(), "pendant-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+// Spares each Node process the stripping of types.
+process.env.NODE_COMPILE_CACHE = join(scratch, "node");
+if (flags.std !== undefined) {
+  process.env.PENDANT_BENCH_STD = stageStd(flags.std, join(scratch, "std"));
 }
 
-/** A row that comes again in a later file adds its contenders to the first. */
+/** A row, and the file that it is found in. */
+interface Entry {
+  readonly row: Row;
+  readonly file: string;
+}
+
 async function loadRows(): Promise<Entry[]> {
-  const paths = globSync(folder("./rows/*.ts")).sort();
-  if (flags.std !== undefined) paths.push(folder("../std/rows.ts"));
-  const entries = new Map<string, Entry>();
-  for (const file of paths.map((path) => pathToFileURL(path).href)) {
-    for (const row of (await import(file)).rows as Row[]) {
-      const { row: first, files } = entries.get(row.name) ?? { row, files: new Map() };
-      for (const name of Object.keys(row.contenders)) {
-        if (flags.contender.test(name)) files.set(name, file);
-      }
-      entries.set(row.name, { row: { ...first, only: { ...first.only, ...row.only } }, files });
-    }
-  }
-  return [...entries.values()].filter(({ row, files }) =>
-    files.size > 0 && flags.row.test(row.name) && (row.headline || !flags.quick)
+  const files = globSync(folder("./rows/*.ts")).sort().map((path) => pathToFileURL(path).href);
+  const entries = files.map(async (file) =>
+    ((await import(file)).rows as Row[]).map((row) => ({ row, file }))
   );
+  return (await Promise.all(entries)).flat();
+}
+
+function contendersOf(row: Row, runtime: Runtime): string[] {
+  return Object.keys(row.contenders).filter((name) => row.only?.[name]?.includes(runtime) ?? true);
+}
+
+function isChosen(name: string): boolean {
+  const isQuick = name === "yield*" || name === "await" ||
+    isPeer(name) && !FRAMEWORKS.includes(name);
+  return flags.contender.test(name) && (isQuick || !flags.quick);
 }
 
 /** Contenders take turns, so that a slow spell of the machine falls on all of them alike. */
-function measure({ row, files }: Entry, runtime: Runtime, samples: Samples): void {
-  const settings = { ms: flags.quick ? 50 : 150, fromSource: flags.source, importMap: flags.std };
-  const turns = new Map([...files].filter(([name]) => row.only?.[name]?.includes(runtime) ?? true));
+function measure({ row, file }: Entry, runtime: Runtime): Samples[Runtime] {
+  const samples: Samples[Runtime] = {};
+  const turns = new Set(contendersOf(row, runtime).filter(isChosen));
   for (let round = 0; round < flags.rounds; round++) {
-    for (const [contender, file] of turns) {
+    for (const contender of turns) {
       try {
-        const sample = takeSample(runtime, { ...settings, file, row: row.name, contender });
-        ((samples[runtime] ??= {})[contender] ??= []).push(sample);
+        const job = { file, row: row.name, contender, fromSource: flags.source };
+        const sample = takeSample(runtime, job);
+        (samples[contender] ??= []).push(sample);
       } catch (error) {
         console.error(`${contender} failed on ${runtime}: ${(error as Error).message}`);
         turns.delete(contender);
+        delete samples[contender];
         process.exitCode = 1;
       }
     }
   }
+  return samples;
 }
 
 const entries = await loadRows();
-if (entries.length === 0) refuse("No row matches; --list names them.");
+const chosen = entries.filter(({ row }) =>
+  flags.row.test(row.name) && (row.headline || !flags.quick) &&
+  Object.keys(row.contenders).some(isChosen)
+);
+if (chosen.length === 0) refuse("No row matches; --list names them.");
 if (flags.list) {
-  for (const { row, files } of entries) console.log(`${row.name}: ${[...files.keys()].join(", ")}`);
+  for (const { row } of chosen) {
+    console.log(`${row.name}: ${Object.keys(row.contenders).join("; ")}`);
+  }
   process.exit(0);
 }
 
-const lines: Line[] = entries.flatMap((entry, index) => {
-  console.error(`[${index + 1}/${entries.length}] ${entry.row.name}`);
-  const samples: Samples = {};
-  for (const runtime of flags.runtimes) measure(entry, runtime, samples);
-  return linesOf(entry.row, samples);
-});
-const markdown = report(lines, flags.rounds);
-console.log(`\n${markdown}`);
-writeResults(lines, flags.out);
-if (flags.publish) publish(lines, markdown);
+const setting = describeSetting(flags);
+const saved = flags.merge && load(flags.out) || { setting, rows: {} };
+if (saved.setting !== setting) {
+  refuse(
+    `The saved results are from "${saved.setting}", and this run is "${setting}". ` +
+      "Match it, or choose another --out.",
+  );
+}
+
+function lacks({ row }: Entry, runtimes: readonly Runtime[]): boolean {
+  return runtimes.some((runtime) =>
+    contendersOf(row, runtime).some((name) => !saved.rows[row.name]?.[runtime]?.[name])
+  );
+}
+
+const left = chosen.filter((entry) => flags.resume === undefined || lacks(entry, flags.runtimes));
+const end = performance.now() + flags.seconds * 1000;
+while (left.length > 0 && performance.now() < end) {
+  const entry = left.shift()!;
+  console.error(`${entry.row.name} (${left.length} to go)`);
+  const samples = saved.rows[entry.row.name] ??= {};
+  for (const runtime of flags.runtimes) samples[runtime] = measure(entry, runtime);
+  save(flags.out, saved);
+}
+if (left.length > 0) process.exit(process.exitCode ?? 3);
+
+const lines = entries.flatMap(({ row }) => linesOf(row, saved.rows[row.name] ?? {}));
+console.log(`\n${report(lines, setting)}`);
+if (flags.publish) {
+  const lacking = entries.find((entry) => lacks(entry, RUNTIMES));
+  if (lacking) refuse(`Nothing is published: "${lacking.row.name}" is incomplete. Use --resume.`);
+  publish(lines, setting);
+}

@@ -1,26 +1,27 @@
-import { BARE, isOwn, type Metric, metricsOf, OWN, type Row, type Runtime } from "./row.ts";
+import { FRAMEWORKS, isPeer, type Metric, metricsOf, type Row, type Runtime } from "./row.ts";
 import type { Sample } from "./sample.ts";
 
 /** One contender's figure, over all its processes. */
 export interface Figure {
   readonly median: number;
-  /** Half the range, as a fraction of the median. */
+  /** How far its processes, and the batches in them, lie from the median, as a fraction of it. */
   readonly spread: number;
-  readonly peakMemory: number;
   /** The runtime it was measured on, if that is not the line's. */
   readonly measuredOn?: Runtime;
 }
 
 /** One metric of one row on one runtime. */
-export interface Line extends Metric, Pick<Row, "headline" | "growth"> {
+export interface Line extends Metric, Pick<Row, "growth"> {
   readonly name: string;
   readonly runtime: Runtime;
+  /** What it counts towards in a median. Footprints and further metrics count towards nothing. */
+  readonly workload?: string;
   readonly figures: Readonly<Record<string, Figure>>;
 }
 
 export type Samples = Partial<Record<Runtime, Record<string, Sample[]>>>;
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
@@ -28,11 +29,8 @@ function median(values: number[]): number {
 function summarise(samples: Sample[], metric: string): Figure {
   const values = samples.map((sample) => sample.figures[metric]);
   const middle = median(values);
-  return {
-    median: middle,
-    spread: middle === 0 ? 0 : (Math.max(...values) - Math.min(...values)) / 2 / middle,
-    peakMemory: median(samples.map((sample) => sample.peakMemory)),
-  };
+  const distances = samples.map(({ deviation }, i) => Math.abs(values[i] / middle - 1) + deviation);
+  return { median: middle, spread: middle === 0 ? 0 : Math.max(...distances) };
 }
 
 /** Turns a row's samples into its lines. */
@@ -51,7 +49,7 @@ export function linesOf(row: Row, samples: Samples): Line[] {
         ...scale,
         name: metric === "" ? row.name : `${row.name}: ${metric}`,
         runtime: runtime as Runtime,
-        headline: row.headline && index === 0,
+        workload: index === 0 && !row.footprint ? row.workload ?? row.name : undefined,
         growth: row.growth,
         figures,
       };
@@ -59,26 +57,22 @@ export function linesOf(row: Row, samples: Samples): Line[] {
   );
 }
 
-/** Pendant's usual interface for this line: `yield*` where the row has it. */
-export function mainContender(line: Line): string | undefined {
-  return OWN.find((name) => name in line.figures);
-}
-
 /** How many times better `own` did than `other`, if both ran and neither figure is zero. */
-export function ratio(
-  line: Line,
-  other: string | undefined,
-  own: string | undefined = mainContender(line),
-): number | undefined {
-  const [ours, theirs] = [line.figures[own ?? ""]?.median, line.figures[other ?? ""]?.median];
+export function ratio(line: Line, own: string, other: string | undefined): number | undefined {
+  const [ours, theirs] = [line.figures[own]?.median, line.figures[other ?? ""]?.median];
   if (!ours || !theirs) return undefined;
   return line.better === "lower" ? theirs / ours : ours / theirs;
 }
 
-/** The peer libraries of a line, best first. */
-export function libraries(line: Line): string[] {
+/** The peers of a line, best first. */
+export function peers(line: Line): string[] {
   const sign = line.better === "lower" ? 1 : -1;
   return Object.keys(line.figures)
-    .filter((name) => !isOwn(name) && name !== BARE)
+    .filter(isPeer)
     .sort((a, b) => sign * (line.figures[a].median - line.figures[b].median));
+}
+
+/** The best peer of a line, other than Effect and Effection. */
+export function bestLibrary(line: Line): string | undefined {
+  return peers(line).find((name) => !FRAMEWORKS.includes(name));
 }

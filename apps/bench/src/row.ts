@@ -6,6 +6,12 @@ export type Runtime = typeof RUNTIMES[number];
 export const OWN = ["yield*", "await", "pend"] as const;
 /** The name of hand-written code that uses no library. */
 export const BARE = "bare";
+/** The name of the leanest possible thenable: the least that an engine charges for our `await`. */
+export const THENABLE = "thenable";
+/** The name of Pendant's `await` where no task can cancel it. */
+export const OUTSIDE = "await, outside a task";
+/** Whole effect systems. They are compared apart from the other libraries. */
+export const FRAMEWORKS = ["Effect", "Effection"];
 
 /** One batch of a row's work. It gives the row's `expected` result, or its `metrics`. */
 export type Batch = () => unknown;
@@ -27,7 +33,11 @@ interface Common {
   readonly only?: Readonly<Record<string, readonly Runtime[]>>;
   /** Contenders whose figure on this runtime stands in on those where they do not work. */
   readonly standIn?: Readonly<Record<string, Runtime>>;
-  /** A headline row: run by `--quick`, and drawn in the chart. */
+  /** Rows of one workload count once in a median, together. By default a row is its own. */
+  readonly workload?: string;
+  /** A row that measures something other than speed, and so counts in no median. */
+  readonly footprint?: boolean;
+  /** A row that `--quick` runs. */
   readonly headline?: boolean;
   /** Rows of one family differ only in size, and show how cost grows. */
   readonly growth?: { readonly family: string; readonly size: number };
@@ -41,7 +51,10 @@ export interface TimedRow extends Common {
   readonly expected: unknown;
 }
 
-/** A row whose batch runs once in each process, and gives a number for each metric. */
+/**
+ * A row whose batch runs once in each process, and gives a number for each metric. Only the
+ * first counts in a median.
+ */
 export interface MeasuredRow extends Common {
   readonly metrics: Readonly<Record<string, Metric>>;
 }
@@ -49,7 +62,11 @@ export interface MeasuredRow extends Common {
 export type Row = TimedRow | MeasuredRow;
 
 export function isOwn(contender: string): boolean {
-  return (OWN as readonly string[]).includes(contender);
+  return contender === OUTSIDE || (OWN as readonly string[]).includes(contender);
+}
+
+export function isPeer(contender: string): boolean {
+  return !isOwn(contender) && contender !== BARE && contender !== THENABLE;
 }
 
 /** The metrics of any row. A timed one has a single, unnamed metric. */

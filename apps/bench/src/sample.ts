@@ -9,21 +9,17 @@ export interface Job {
   readonly file: string;
   readonly row: string;
   readonly contender: string;
-  /** How long to warm up, and then how long to time. */
-  readonly ms: number;
   readonly fromSource: boolean;
-  /** A Deno import map, for peers that come from JSR. */
-  readonly importMap?: string;
 }
 
 /** What it measured. */
 export interface Sample {
   readonly figures: Readonly<Record<string, number>>;
-  /** The peak resident size of the process, in bytes. */
-  readonly peakMemory: number;
+  /** The median distance of a batch from the figure, as a fraction of it. */
+  readonly deviation: number;
 }
 
-function flags(runtime: Runtime, { fromSource, importMap }: Job): string[] {
+function flags(runtime: Runtime, { fromSource }: Job): string[] {
   if (runtime !== "deno") {
     return ["--expose-gc", ...(fromSource ? ["--conditions=pendant-source"] : [])];
   }
@@ -33,7 +29,6 @@ function flags(runtime: Runtime, { fromSource, importMap }: Job): string[] {
     "--allow-all",
     "--v8-flags=--expose-gc",
     ...(fromSource ? [] : ["--no-config", "--node-modules-dir=manual"]),
-    ...(importMap ? [`--import-map=${importMap}`] : []),
   ];
 }
 

@@ -13,7 +13,7 @@ import {
 import { channel, Mutex } from "@pendant/sync";
 import { all, never, race, run, scope, shield, sleep, withTimeout, yieldNow } from "@pendant/task";
 
-const ROUNDS = 300;
+const ROUNDS = 150;
 
 /**
  * Sends many kinds of future and task through the shared paths, as a real program would. Without
@@ -24,6 +24,12 @@ export async function warmUp(): Promise<void> {
   const [mutex, notification] = [new Mutex(), new Notification()];
   for (let round = 0; round < ROUNDS; round++) {
     await timeout(ready(round), 1000);
+    await run(scope(async (s) => {
+      s.background(async () => await never());
+      await s.spawn(async () => (await mutex.lock()).unlock());
+      await withTimeout(async () => await sender.send(round), 1000);
+      await receiver.receive();
+    }));
     await run(scope(function* (s) {
       s.background(never);
       s.background(interval(1000).tick());

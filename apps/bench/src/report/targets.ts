@@ -1,90 +1,100 @@
-import { libraries, type Line, mainContender, ratio } from "../results.ts";
-import { BARE } from "../row.ts";
-import { RUNTIME_TITLES, table, times } from "./format.ts";
+import { bestLibrary, type Line, peers } from "../results.ts";
+import { BARE, THENABLE } from "../row.ts";
+import { type Against, compare, type Comparison, medianOf, worstOf } from "./compare.ts";
+import { type RuntimeRow, runtimeTable, times } from "./format.ts";
 
-/** A ratio for each line that a target covers, and `undefined` for the rest. */
-type Ratios = (line: Line, all: Line[]) => number | undefined;
+type Comparing = (lines: Line[]) => Comparison[];
 
-interface Target {
-  readonly against: string;
-  readonly ratios: Ratios;
-  /** The geometric mean to reach, if there is one. */
-  readonly mean?: number;
-  /** What every row must reach. */
-  readonly floor: number;
+function rows(names: RegExp, own: string, against: Against): Comparing {
+  return (lines) => compare(lines.filter(({ name }) => names.test(name)), own, against);
 }
 
-const timed = (ratios: Ratios): Ratios => (line, all) =>
-  line.unit === "ns" ? ratios(line, all) : undefined;
-
-/** The cost per operation at 1,000, over that at 100,000. */
-function growth(line: Line, all: Line[]): number | undefined {
-  if (line.growth?.size !== 100_000) return undefined;
-  const small = all.find(({ growth }) =>
-    growth?.family === line.growth!.family && growth.size === 1000
-  );
-  const own = mainContender(line);
-  return own && small ? small.figures[own]?.median / line.figures[own].median : undefined;
+/** How much the cost of bare promises grows from 1,000 tasks to 100,000, over how much ours does. */
+function growth(own: string): Comparing {
+  return (lines) => {
+    const sized = (size: number): Comparison[] =>
+      compare(lines.filter(({ growth }) => growth?.size === size), own, BARE);
+    return sized(100_000).flatMap((large) => {
+      const small = sized(1000).find(({ line }) =>
+        line.growth!.family === large.line.growth!.family
+      );
+      return small ? { ...large, ratio: large.ratio / small.ratio } : [];
+    });
+  };
 }
 
-const TARGETS: Target[] = [
-  { against: "Effect", ratios: timed((line) => ratio(line, "Effect")), mean: 10, floor: 3 },
-  { against: "Effection", ratios: timed((line) => ratio(line, "Effection")), mean: 10, floor: 3 },
-  {
-    against: "the best library of each row",
-    ratios: (line) => ratio(line, libraries(line)[0]),
-    mean: 2,
-    floor: 1,
-  },
-  {
-    against: "bare promises, by `yield*`",
-    ratios: timed((line) => ratio(line, BARE, "yield*")),
-    mean: 1.5,
-    floor: 0.8,
-  },
-  {
-    against: "bare promises, by `pend`",
-    ratios: timed((line) => ratio(line, BARE, "pend")),
-    floor: 3,
-  },
-  {
-    against: "Effect, by `await`",
-    ratios: timed((line) => ratio(line, "Effect", "await")),
-    floor: 1,
-  },
-  {
-    against: "async-mutex, by `await`",
-    ratios: timed((line) => ratio(line, "async-mutex", "await")),
-    floor: 1,
-  },
-  {
-    against: "Effect's memory per parked task",
-    ratios: (line) => line.unit === "bytes" ? ratio(line, "Effect") : undefined,
-    floor: 2,
-  },
-  { against: "itself at 1,000, when at 100,000", ratios: growth, floor: 0.5 },
+function target(title: string, kind: "median" | "each", goal: number, find: Comparing): RuntimeRow {
+  return [[title, `${kind} ${goal.toFixed(goal < 1 ? 2 : 1)}×`], (lines) => {
+    const found = find(lines);
+    if (found.length === 0) return "";
+    const value = kind === "median" ? medianOf(found) : worstOf(found).ratio;
+    return `${times(value)} ${value >= goal ? "met" : "**missed**"}`;
+  }];
+}
+
+const ALL = /./;
+const PROGRAMS = /^program: (three-stage|fan-out)/;
+const LARGE_CHUNKS = /^line, .*64 KiB/;
+const WITHIN_A_TENTH = 1 / 1.1;
+const bestPeer: Against = (line) => peers(line)[0];
+
+const HARD_ROWS = {
+  "contended locks": /^(mutex|semaphore).* contenders/,
+  "waiting for a promise": /^wait for a promise/,
+  "lines from large chunks": LARGE_CHUNKS,
+  "delimited frames": /^frame, delimited/,
+  "ping-pong": /^channel ping-pong$/,
+};
+
+const TARGETS: RuntimeRow[] = [
+  target("the best library", "median", 2.5, rows(ALL, "yield*", bestLibrary)),
+  target("the best library", "each", 1, rows(ALL, "yield*", bestLibrary)),
+  target("the best library, by `await`", "median", 2, rows(ALL, "await", bestLibrary)),
+  target(
+    "a ready `await`: the leanest thenable",
+    "each",
+    WITHIN_A_TENTH,
+    rows(ALL, "await", THENABLE),
+  ),
+  ...Object.entries(HARD_ROWS).flatMap(([title, names]) =>
+    [1, 2].map((goal) =>
+      target(`${title}: any peer`, "each", goal, rows(names, "yield*", bestPeer))
+    )
+  ),
+  target("programs: small libraries", "each", 2, rows(PROGRAMS, "yield*", bestLibrary)),
+  target("programs: small libraries, by `await`", "each", 1, rows(PROGRAMS, "await", bestLibrary)),
+  target("programs: Effect", "each", 5, rows(PROGRAMS, "yield*", "Effect")),
+  target("programs: Effect", "median", 10, rows(PROGRAMS, "yield*", "Effect")),
+  target(
+    "serial round trip: `serialport`",
+    "each",
+    2,
+    rows(/^serial round trip,/, "yield*", "serialport"),
+  ),
+  target(
+    "lines: readline's iterator",
+    "each",
+    2,
+    rows(LARGE_CHUNKS, "yield*", "readline for await"),
+  ),
+  target("lines in batches: split2", "each", 1.5, rows(/^line in a batch/, "yield*", "split2")),
+  target(
+    "TCP echo and bulk: `node:net`",
+    "each",
+    WITHIN_A_TENTH,
+    rows(/^TCP/, "yield*", "node:net"),
+  ),
+  target(
+    "TCP echo and bulk: `node:net`, by `await`",
+    "each",
+    WITHIN_A_TENTH,
+    rows(/^TCP/, "await", "node:net"),
+  ),
+  target("growth from 1,000 tasks to 100,000: bare", "each", 1, growth("yield*")),
+  target("growth from 1,000 tasks to 100,000: bare, by `await`", "each", 1, growth("await")),
 ];
 
-function verdict({ ratios, mean: goal = 0, floor }: Target, lines: Line[]): string {
-  const found = lines.map((line) => ratios(line, lines)).filter((r): r is number => !!r);
-  if (found.length === 0) return "";
-  const mean = Math.exp(found.reduce((sum, r) => sum + Math.log(r), 0) / found.length);
-  const under = found.filter((r) => r < floor).length;
-  const summary = `mean ${times(mean)}${mean < goal ? " (**missed**)" : ""}`;
-  const worst = `worst ${times(Math.min(...found))}`;
-  return `${summary}, ${worst}${under ? ` (**${under} of ${found.length} under**)` : ""}`;
-}
-
-/** How the run compares with each speed target, on each runtime. */
+/** Whether each speed target is met, on each runtime. */
 export function targetTable(lines: Line[]): string {
-  const byRuntime = Map.groupBy(lines, (line) => line.runtime);
-  const rows = TARGETS.map((target) => [
-    target.against,
-    `${target.mean ? `mean ${target.mean}×, ` : ""}each row ${target.floor}×`,
-    ...[...byRuntime.values()].map((own) => verdict(target, own)),
-  ]);
-  return table(
-    ["against", "target", ...[...byRuntime.keys()].map((runtime) => RUNTIME_TITLES[runtime])],
-    rows.filter((cells) => cells.slice(2).some(Boolean)),
-  );
+  return runtimeTable(["against", "target"], TARGETS, lines);
 }

@@ -1,46 +1,46 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { arch, availableParallelism, totalmem, type } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Line } from "../results.ts";
 import { chart } from "./chart.ts";
 import { figureTables } from "./figures.ts";
-import { RUNTIME_TITLES } from "./format.ts";
+import { headlineTable, lossTable, othersTable } from "./headline.ts";
 import { targetTable } from "./targets.ts";
 
-const DOCS = fileURLToPath(new URL("../../../../docs/", import.meta.url));
-const MARKER = "<!-- The benchmark writes everything below this line. -->";
+const ROOT = fileURLToPath(new URL("../../../../", import.meta.url));
+const PAGES = ["README.md", "docs/performance.md"];
+const RESULTS = "docs/performance-results.md";
+const CHART = "docs/performance.svg";
+const MARKED = /(<!-- bench: (\w+) -->).*?(<!-- bench: end -->)/gs;
 
-function describeMachine(lines: Line[]): string {
-  const versions = [...new Set(lines.map((line) => line.runtime))].map((runtime) => {
-    const [version] = execFileSync(runtime, ["--version"], { encoding: "utf8" }).match(/[\d.]+/)!;
-    return `${RUNTIME_TITLES[runtime]} ${version}`;
-  });
-  const memory = Math.round(totalmem() / 2 ** 30);
-  return `${type()} ${arch()}, ${availableParallelism()} cores, ${memory} GiB; ` +
-    versions.join(", ");
+/** What a run prints, as Markdown. */
+export function report(lines: Line[], setting: string): string {
+  const tables = [figureTables, headlineTable, othersTable, targetTable].map((make) => make(lines));
+  return `${setting}.\n\n${tables.join("\n\n")}\n`;
 }
 
-/** The whole report, as Markdown. */
-export function report(lines: Line[], rounds: number): string {
-  return `## Results\n\n${describeMachine(lines)}. Processes for each figure: ${rounds}.\n\n` +
-    `${targetTable(lines)}\n\n${figureTables(lines)}\n`;
-}
-
-/** Writes every figure as JSON, and the chart. */
-export function writeResults(lines: Line[], folder: string): void {
-  mkdirSync(folder, { recursive: true });
-  const results = { machine: describeMachine(lines), lines };
-  writeFileSync(join(folder, "results.json"), JSON.stringify(results, null, 2));
-  writeFileSync(join(folder, "performance.svg"), chart(lines));
-}
-
-/** Replaces the figures in the manual, and the chart that the README shows. */
-export function publish(lines: Line[], markdown: string): void {
-  const page = join(DOCS, "performance.md");
-  const [method] = readFileSync(page, "utf8").split(MARKER);
-  writeFileSync(page, `${method}${MARKER}\n\n${markdown}`);
-  writeFileSync(join(DOCS, "performance.svg"), chart(lines));
-  execFileSync("deno", ["fmt", "--quiet", page]);
+/** Rewrites the marked parts of the README and the manual, the chart and the full results. */
+export function publish(lines: Line[], setting: string): void {
+  const parts: Record<string, string> = {
+    headline: `${headlineTable(lines)}\n\nMeasured on ${setting}.`,
+    others: othersTable(lines),
+    losses: lossTable(lines),
+    targets: targetTable(lines),
+  };
+  for (const path of PAGES.map((page) => join(ROOT, page))) {
+    const page = readFileSync(path, "utf8").replace(MARKED, (_, start, name, end) => {
+      if (!(name in parts)) throw new Error(`${path} asks for "${name}", which is not a part.`);
+      return `${start}\n\n${parts[name]}\n\n${end}`;
+    });
+    writeFileSync(path, page);
+  }
+  writeFileSync(join(ROOT, CHART), chart(lines));
+  writeFileSync(
+    join(ROOT, RESULTS),
+    "# Every figure\n\nThe benchmark writes this page; [Performance](performance.md) gives the " +
+      "method. Ratios are by `yield*` and then by `await`, and above 1 Pendant is better.\n\n" +
+      `Measured on ${setting}.\n\n${figureTables(lines)}\n`,
+  );
+  execFileSync("deno", ["fmt", "--quiet", ...PAGES, RESULTS, CHART], { cwd: ROOT });
 }

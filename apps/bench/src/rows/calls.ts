@@ -10,9 +10,10 @@ import {
 } from "@pendant/task";
 import type { Effect as EffectType } from "effect";
 import type { Operation } from "effection";
-import { settled, withEffect, withEffection } from "../peers.ts";
+import { importEffect, settled, withEffect, withEffection, withStd } from "../peers.ts";
 import type { Row } from "../row.ts";
-import { one, oneAsync, sequence } from "../sequence-row.ts";
+import { one, oneAsync, repeat, sequence } from "../sequence-row.ts";
+import { bareTimeout } from "./sync/bare.ts";
 
 function call(count: number): Row {
   // deno-lint-ignore require-yield
@@ -21,9 +22,14 @@ function call(count: number): Row {
   }
   // deno-lint-ignore require-await
   const incrementAsync = async (value: number): Promise<number> => value + 1;
+  async function callAsync(): Promise<number> {
+    let total = 0;
+    for (let i = 0; i < count; i++) total = await incrementAsync(total);
+    return total;
+  }
   return {
     name: "call a task that does not wait",
-    headline: true,
+    workload: "calls",
     operations: count,
     expected: count,
     contenders: {
@@ -33,11 +39,8 @@ function call(count: number): Row {
           for (let i = 0; i < count; i++) total = yield* increment(total);
           return total;
         }),
-      bare: () => async () => {
-        let total = 0;
-        for (let i = 0; i < count; i++) total = await incrementAsync(total);
-        return total;
-      },
+      await: () => callAsync,
+      bare: () => callAsync,
       Effect: withEffect(({ Effect }) => {
         // deno-lint-ignore require-yield
         const increment = Effect.fnUntraced(function* (value: number) {
@@ -67,6 +70,7 @@ function callAndWait(depth: number): Row {
   }
   return {
     name: `call ${depth} deep, wait once`,
+    workload: "calls",
     operations: count,
     expected: count * depth,
     contenders: {
@@ -76,16 +80,13 @@ function callAndWait(depth: number): Row {
           for (let i = 0; i < count; i++) total += yield* descend(depth);
           return total;
         }),
-      bare: () => async () => {
-        let total = 0;
-        for (let i = 0; i < count; i++) total += await descendAsync(depth);
-        return total;
-      },
-      Effect: withEffect(({ Effect }) => {
+      await: () => repeat(count, () => descendAsync(depth)),
+      bare: () => repeat(count, () => descendAsync(depth)),
+      Effect: withEffect(({ Effect, wait }) => {
         const descend: (left: number) => EffectType.Effect<number> = Effect.fnUntraced(
           function* (left: number) {
             if (left > 1) return 1 + (yield* descend(left - 1));
-            yield* Effect.yieldNow;
+            yield* wait;
             return 1;
           },
         );
@@ -119,6 +120,18 @@ function* flaky(attempt: number): Task<number> {
   return 1;
 }
 
+async function flakyAsync(attempt: number): Promise<number> {
+  await null;
+  if (attempt === 1) throw FLAKY;
+  return 1;
+}
+
+async function deferAndAwait(s: Scope): Promise<number> {
+  s.defer(() => {});
+  await null;
+  return 1;
+}
+
 function* deferAndWait(s: Scope): Task<number> {
   s.defer(() => {});
   yield* yieldNow();
@@ -127,21 +140,27 @@ function* deferAndWait(s: Scope): Task<number> {
 
 export const rows: Row[] = [
   call(50_000),
-  ...[1, 8, 64].map(callAndWait),
+  callAndWait(8),
   sequence("wait for a promise", 5000, {
     task: () => fromPromise(Promise.resolve(1)),
+    await: () => Promise.resolve(1),
     bare: () => Promise.resolve(1),
     effect: ({ Effect }) => Effect.promise(() => Promise.resolve(1)),
     effection: ({ until }) => () => until(Promise.resolve(1)),
   }),
-  sequence("task under a timeout", 1000, {
+  sequence("task under a timeout", 250, {
     task: () => withTimeout(one(), 1000),
-    bare: () =>
-      new Promise((resolve, reject) => {
-        const timer = setTimeout(reject, 1000);
-        oneAsync().then(resolve, reject).finally(() => clearTimeout(timer));
-      }),
-    effect: ({ Effect }) => Effect.timeout(Effect.as(Effect.yieldNow, 1), 1000),
+    await: () => withTimeout(oneAsync, 1000),
+    // At their timeout these stop waiting, but do not stop the work.
+    peers: (count) => ({
+      setTimeout: () => repeat(count, () => bareTimeout(oneAsync(), 1000)),
+      "p-timeout": async () => {
+        const { default: pTimeout } = await import("p-timeout");
+        return repeat(count, () => pTimeout(oneAsync(), { milliseconds: 1000 }));
+      },
+      ...withStd(({ deadline }) => repeat(count, () => deadline(oneAsync(), 1000))),
+    }),
+    effect: ({ Effect, wait }) => Effect.timeout(wait, 1000),
     effection: (effection) => () =>
       effection.race([
         (function* () {
@@ -154,17 +173,22 @@ export const rows: Row[] = [
         })(),
       ]),
   }),
-  sequence("scope with cleanup", 2000, {
+  sequence("scope with cleanup", 500, {
     task: () => scope(deferAndWait),
-    bare: async () => {
-      await using stack = new AsyncDisposableStack();
-      stack.defer(() => {});
-      return await oneAsync();
-    },
-    effect: ({ Effect }) =>
+    await: () => scope(deferAndAwait),
+    peers: (count) => ({
+      AsyncDisposableStack: () =>
+        repeat(count, async () => {
+          await using stack = new AsyncDisposableStack();
+          stack.defer(() => {});
+          await null;
+          return 1;
+        }),
+    }),
+    effect: ({ Effect, wait }) =>
       Effect.scoped(Effect.gen(function* () {
         yield* Effect.addFinalizer(() => Effect.void);
-        yield* Effect.yieldNow;
+        yield* wait;
         return 1;
       })),
     effection: (effection) => () =>
@@ -176,26 +200,29 @@ export const rows: Row[] = [
   }),
   sequence("retry after one failure", 500, {
     task: () => retry(flaky, { minDelay: 0 }),
+    await: () => retry(flakyAsync, { minDelay: 0 }),
+    // The retry of @std/async is left out: it waits on a host timer even for no time.
+    peers: (count) => ({
+      "p-retry": async () => {
+        const { default: pRetry } = await import("p-retry");
+        return repeat(count, () => pRetry(flakyAsync, { minTimeout: 0 }));
+      },
+    }),
     bare: async () => {
-      const tryOnce = async (attempt: number): Promise<number> => {
-        await null;
-        if (attempt === 1) throw FLAKY;
-        return 1;
-      };
       for (let attempt = 1;; attempt++) {
         try {
-          return await tryOnce(attempt);
+          return await flakyAsync(attempt);
         } catch (error) {
           if (attempt > 5) throw error;
         }
       }
     },
-    effect: ({ Effect }) =>
+    effect: ({ Effect, wait }) =>
       Effect.suspend(() => {
         let attempt = 0;
         return Effect.retry(
           Effect.flatMap(
-            Effect.yieldNow,
+            wait,
             () => ++attempt === 1 ? Effect.fail(FLAKY) : Effect.succeed(1),
           ),
           { times: 5 },
@@ -204,18 +231,18 @@ export const rows: Row[] = [
   }),
   {
     name: "run a task from async code",
-    operations: 2000,
-    expected: 2000,
+    operations: 1000,
+    expected: 1000,
     contenders: {
-      "yield*": () => repeatAsync(2000, () => run(one)),
+      "yield*": () => repeat(1000, () => run(one)),
+      await: () => repeat(1000, () => run(oneAsync)),
       Effect: async () => {
-        const { Effect } = await import("effect");
-        const effect = Effect.as(Effect.yieldNow, 1);
-        return repeatAsync(2000, () => Effect.runPromise(effect));
+        const { Effect, wait } = await importEffect();
+        return repeat(1000, () => Effect.runPromise(wait));
       },
       Effection: async () => {
         const effection = await import("effection");
-        return repeatAsync(2000, () =>
+        return repeat(1000, () =>
           effection.run(function* () {
             yield* settled(effection);
             return 1;
@@ -224,11 +251,3 @@ export const rows: Row[] = [
     },
   },
 ];
-
-function repeatAsync(count: number, step: () => PromiseLike<number>): () => Promise<number> {
-  return async () => {
-    let total = 0;
-    for (let i = 0; i < count; i++) total += await step();
-    return total;
-  };
-}

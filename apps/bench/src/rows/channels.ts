@@ -1,8 +1,8 @@
 import { timeoutOr } from "@pendant/futures";
 import { broadcast, type Channel, channel, CLOSED, oneshot, watch } from "@pendant/sync";
 import { type Task, yieldNow } from "@pendant/task";
-import { withEffect, withEffection } from "../peers.ts";
-import type { TimedRow } from "../row.ts";
+import { withEffect, withEffection, withStd } from "../peers.ts";
+import type { Batch, TimedRow } from "../row.ts";
 import { BareChannel, bareTimeout } from "./sync/bare.ts";
 import { awaitAll, Machine, runAll, sum, times } from "./sync/drive.ts";
 import { ends, pingPong, sendOnes, stream } from "./sync/promise-loops.ts";
@@ -26,6 +26,7 @@ function streamRow(name: string, capacity: number, pairs: number, count: number)
   const each = count / pairs;
   return {
     name,
+    workload: "buffered channel",
     operations: count,
     expected: count,
     contenders: {
@@ -45,6 +46,7 @@ function streamRow(name: string, capacity: number, pairs: number, count: number)
       },
       await: () => () => stream(channel<number>(capacity), count, pairs),
       bare: () => () => stream(ends(new BareChannel(capacity)), count, pairs),
+      ...withStd(({ Channel }) => () => stream(ends(new Channel({ capacity })), count, pairs)),
       Effect: withEffect(({ Effect, Queue }) =>
         Effect.gen(function* () {
           const queue = yield* Queue.bounded<number>(capacity);
@@ -69,9 +71,15 @@ function pingPongRow(name: string, count: number, isTimed: boolean): TimedRow {
   const pair = (): [Channel<number>, Channel<number>] => [channel(1), channel(1)];
   const answer = ({ receiver }: Channel<number>) =>
     isTimed ? timeoutOr(receiver.receive(), LIMIT_MS, 0) : receiver.receive();
+  const byPromises = (open: () => Pick<BareChannel, "send" | "receive">): Batch => () =>
+    pingPong([ends(open()), ends(open())], count, ({ receiver }) => {
+      const reply = receiver.receive() as Promise<unknown>;
+      return isTimed ? bareTimeout(reply, LIMIT_MS) : reply;
+    });
   return {
     name,
-    headline: true,
+    workload: "ping-pong",
+    headline: !isTimed,
     operations: count,
     expected: count,
     contenders: {
@@ -100,11 +108,9 @@ function pingPongRow(name: string, count: number, isTimed: boolean): TimedRow {
         ]);
       },
       await: () => () => pingPong(pair(), count, answer),
-      bare: () => () =>
-        pingPong([ends(new BareChannel(1)), ends(new BareChannel(1))], count, ({ receiver }) => {
-          const reply = receiver.receive() as Promise<unknown>;
-          return isTimed ? bareTimeout(reply, LIMIT_MS) : reply;
-        }),
+      bare: () => byPromises(() => new BareChannel(1)),
+      // Its own `deadline` is slower than a plain `setTimeout`.
+      ...withStd(({ Channel }) => byPromises(() => new Channel({ capacity: 1 }))),
       Effect: withEffect(({ Effect, Queue }) =>
         Effect.gen(function* () {
           const [ping, pong] = [yield* Queue.bounded<number>(1), yield* Queue.bounded<number>(1)];
@@ -142,6 +148,7 @@ function pingPongRow(name: string, count: number, isTimed: boolean): TimedRow {
 function batchRow(count: number): TimedRow {
   return {
     name: "channel of 64, received in batches",
+    workload: "buffered channel",
     operations: count,
     expected: count,
     contenders: {
@@ -257,7 +264,7 @@ function broadcastRow(values: number, subscribers: number): TimedRow {
         news.close();
         return awaitAll(...readers);
       },
-      Effect: withEffect(({ Effect, PubSub }) =>
+      Effect: withEffect(({ Effect, PubSub, wait }) =>
         Effect.scoped(Effect.gen(function* () {
           const news = yield* PubSub.sliding<number>(values);
           const subscriptions = yield* Effect.all(times(subscribers, () => PubSub.subscribe(news)));
@@ -271,7 +278,7 @@ function broadcastRow(values: number, subscribers: number): TimedRow {
           const publish = Effect.gen(function* () {
             for (let i = 0; i < values; i++) {
               yield* PubSub.publish(news, 1);
-              yield* Effect.yieldNow;
+              yield* wait;
             }
             return 0;
           });
@@ -314,9 +321,8 @@ function watchRow(count: number): TimedRow {
 export const rows: TimedRow[] = [
   { ...streamRow("channel of 64, per item", 64, 1, 20_000), headline: true },
   streamRow("channel of 64, 10 senders and 10 receivers", 64, 10, 20_000),
-  streamRow("channel of 65,536, per item", 65_536, 1, 100_000),
   pingPongRow("channel ping-pong", 5000, false),
-  pingPongRow("channel ping-pong under a timeout", 2000, true),
+  pingPongRow("channel ping-pong under a timeout", 250, true),
   batchRow(20_000),
   oneshotRow(10_000),
   broadcastRow(1024, 10),

@@ -12,18 +12,19 @@ import {
 import type * as Effection from "effection";
 import { settled, withEffect, withEffection } from "../peers.ts";
 import type { Row } from "../row.ts";
-import { one, oneAsync, sequence } from "../sequence-row.ts";
+import { one, oneAsync, repeat, sequence } from "../sequence-row.ts";
+import { untilAborted } from "./sync/bare.ts";
+import { sum, times } from "./sync/drive.ts";
 
-const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);
-const sized = (family: string, size: number): Pick<Row, "name" | "growth" | "headline"> => ({
+const sized = (family: string, size: number): Pick<Row, "name" | "growth" | "workload"> => ({
   name: `${family}, ${size.toLocaleString("en")} at once`,
   growth: { family, size },
-  headline: size === 10,
+  workload: family,
 });
 
-/** Past these sizes, one figure for the peer would take minutes. */
-const EFFECT_MOST = 100_000;
-const EFFECTION_MOST = 1000;
+/** Past these sizes, one figure for the peer would take seconds. */
+const EFFECT_MOST = 1000;
+const EFFECTION_MOST = 10;
 
 function* oneEffection(effection: typeof Effection): Effection.Operation<number> {
   yield* settled(effection);
@@ -31,7 +32,16 @@ function* oneEffection(effection: typeof Effection): Effection.Operation<number>
 }
 
 function spawnAndJoin(size: number): Row {
-  const batches = Math.ceil(2000 / size);
+  const batches = Math.ceil(1000 / size);
+  async function joinAll(start: () => PromiseLike<number>): Promise<number> {
+    let total = 0;
+    for (let batch = 0; batch < batches; batch++) {
+      const children = [];
+      for (let i = 0; i < size; i++) children.push(start());
+      for (let i = 0; i < size; i++) total += await children[i];
+    }
+    return total;
+  }
   return {
     ...sized("spawn, yield, join", size),
     operations: batches * size,
@@ -47,23 +57,17 @@ function spawnAndJoin(size: number): Row {
           }
           return total;
         })),
-      bare: () => async () => {
-        let total = 0;
-        for (let batch = 0; batch < batches; batch++) {
-          const promises = [];
-          for (let i = 0; i < size; i++) promises.push(oneAsync());
-          for (let i = 0; i < size; i++) total += await promises[i];
-        }
-        return total;
-      },
+      await: () => () => scope((s) => joinAll(() => s.spawn(oneAsync))),
+      bare: () => () => joinAll(oneAsync),
       ...size <= EFFECT_MOST && {
-        Effect: withEffect(({ Effect, Fiber }) =>
+        Effect: withEffect(({ Effect, Fiber, wait }) =>
           Effect.gen(function* () {
-            const child = Effect.as(Effect.yieldNow, 1);
             let total = 0;
             for (let batch = 0; batch < batches; batch++) {
               const fibers = [];
-              for (let i = 0; i < size; i++) fibers.push(yield* Effect.forkChild(child));
+              for (let i = 0; i < size; i++) {
+                fibers.push(yield* Effect.forkChild(wait, { startImmediately: true }));
+              }
               for (let i = 0; i < size; i++) total += yield* Fiber.join(fibers[i]);
             }
             return total;
@@ -91,7 +95,7 @@ function spawnAndJoin(size: number): Row {
 
 /** Every contender counts the cleanups that ran. */
 function spawnAndCancel(size: number): Row {
-  const batches = Math.ceil(2000 / size);
+  const batches = Math.ceil(1000 / size);
   let cleaned = 0;
   const takeCleaned = (): number => [cleaned, cleaned = 0][0];
   function* parked(): Task<void> {
@@ -105,9 +109,9 @@ function spawnAndCancel(size: number): Row {
     for (let i = 0; i < size; i++) s.background(parked());
     yield* yieldNow();
   }
-  async function parkedAsync(signal: AbortSignal): Promise<void> {
+  async function parkedAsync(wait: PromiseLike<never>): Promise<void> {
     try {
-      await new Promise((_, reject) => signal.addEventListener("abort", reject, { once: true }));
+      await wait;
     } finally {
       cleaned++;
     }
@@ -124,29 +128,46 @@ function spawnAndCancel(size: number): Row {
           }
           return takeCleaned();
         }),
-      // One signal for each task: a shared one searches its listeners on every add.
-      bare: () => async () => {
+      await: () => async () => {
         for (let batch = 0; batch < batches; batch++) {
-          const controllers = Array.from({ length: size }, () => new AbortController());
-          const promises = controllers.map(({ signal }) => parkedAsync(signal));
+          await scope(async (s) => {
+            let started = 0;
+            const child = (): Promise<void> => (started++, parkedAsync(never()));
+            for (let i = 0; i < size; i++) s.background(child);
+            while (started < size) await yieldNow();
+          });
+        }
+        return takeCleaned();
+      },
+      // Ten tasks share a signal. More would be slower, since each add searches its listeners.
+      AbortSignal: () => async () => {
+        for (let batch = 0; batch < batches; batch++) {
+          const controllers = times(size / 10, () => new AbortController());
+          const promises = [];
+          for (const { signal } of controllers) {
+            for (let i = 0; i < 10; i++) promises.push(parkedAsync(untilAborted(signal)));
+          }
           for (const controller of controllers) controller.abort("cancelled");
           await Promise.allSettled(promises);
         }
         return takeCleaned();
       },
-      Effect: withEffect(({ Effect, Fiber }) =>
-        Effect.gen(function* () {
-          const child = Effect.ensuring(Effect.never, Effect.sync(() => cleaned++));
-          for (let batch = 0; batch < batches; batch++) {
-            const fibers = [];
-            for (let i = 0; i < size; i++) {
-              fibers.push(yield* Effect.forkChild(child, { startImmediately: true }));
-            }
-            yield* Fiber.interruptAll(fibers);
-          }
-          return takeCleaned();
-        })
-      ),
+      ...size <= EFFECT_MOST &&
+        {
+          Effect: withEffect(({ Effect, Fiber }) =>
+            Effect.gen(function* () {
+              const child = Effect.ensuring(Effect.never, Effect.sync(() => cleaned++));
+              for (let batch = 0; batch < batches; batch++) {
+                const fibers = [];
+                for (let i = 0; i < size; i++) {
+                  fibers.push(yield* Effect.forkChild(child, { startImmediately: true }));
+                }
+                yield* Fiber.interruptAll(fibers);
+              }
+              return takeCleaned();
+            })
+          ),
+        },
       ...size <= EFFECTION_MOST && {
         Effection: withEffection(({ scoped, spawn, suspend, withResolvers }) =>
           function* () {
@@ -186,10 +207,13 @@ function mapLimited(count: number, limit: number): Row {
   };
   return {
     name: `map, ${limit} at a time`,
+    workload: "map with a limit",
+    headline: true,
     operations: count,
     expected: count * (count + 1) / 2,
     contenders: {
       "yield*": () => () => run(mapConcurrent(items, limit, addTask)).then(sum),
+      await: () => async () => sum(await mapConcurrent(items, limit, add)),
       bare: () => async () => {
         const results: number[] = [];
         const lane = async (): Promise<void> => {
@@ -209,9 +233,9 @@ function mapLimited(count: number, limit: number): Row {
         const { newQueue } = await import("@henrygd/queue");
         return () => newQueue(limit).all(items.map((item) => () => add(item))).then(sum);
       },
-      Effect: withEffect(({ Effect }) =>
+      Effect: withEffect(({ Effect, wait }) =>
         Effect.map(
-          Effect.forEach(items, (item) => Effect.as(Effect.yieldNow, item + 1), {
+          Effect.forEach(items, (item) => Effect.as(wait, item + 1), {
             concurrency: limit,
           }),
           sum,
@@ -222,17 +246,17 @@ function mapLimited(count: number, limit: number): Row {
 }
 
 export const rows: Row[] = [
-  ...[10, 1000, 100_000, 1_000_000].map(spawnAndJoin),
-  ...[10, 1000, 100_000].map(spawnAndCancel),
+  ...[10, 1000, 100_000].map(spawnAndJoin),
+  ...[10, 1000].map(spawnAndCancel),
   mapLimited(10_000, 16),
-  sequence("all of 4", 500, {
+  sequence("all of 4", 250, {
     *task() {
       return (yield* all([one(), one(), one(), one()]))[3];
     },
+    await: async () => (await all([oneAsync, oneAsync, oneAsync, oneAsync]))[3],
     bare: async () => (await Promise.all([oneAsync(), oneAsync(), oneAsync(), oneAsync()]))[3],
-    effect: ({ Effect }) => {
-      const child = Effect.as(Effect.yieldNow, 1);
-      const each = Effect.all([child, child, child, child], { concurrency: "unbounded" });
+    effect: ({ Effect, wait }) => {
+      const each = Effect.all([wait, wait, wait, wait], { concurrency: "unbounded" });
       return Effect.map(each, (values) => values[3]);
     },
     effection: (effection) =>
@@ -240,20 +264,21 @@ export const rows: Row[] = [
         return (yield* effection.all([0, 1, 2, 3].map(() => oneEffection(effection))))[3];
       },
   }),
-  sequence("race of 2, cancelling the loser", 500, {
+  sequence("race of 2, cancelling the loser", 250, {
     task: () => race([one(), never()]),
-    bare: async () => {
-      const controller = new AbortController();
-      const loser = new Promise<number>((_, reject) => {
-        controller.signal.addEventListener("abort", reject, { once: true });
-      });
-      try {
-        return await Promise.race([oneAsync(), loser]);
-      } finally {
-        controller.abort("lost");
-      }
-    },
-    effect: ({ Effect }) => Effect.raceFirst(Effect.as(Effect.yieldNow, 1), Effect.never),
+    await: () => race([oneAsync, never()]),
+    peers: (count) => ({
+      AbortSignal: () =>
+        repeat(count, async () => {
+          const controller = new AbortController();
+          try {
+            return await Promise.race([oneAsync(), untilAborted(controller.signal)]);
+          } finally {
+            controller.abort("lost");
+          }
+        }),
+    }),
+    effect: ({ Effect, wait }) => Effect.raceFirst(wait, Effect.never),
     effection: (effection) =>
       function* () {
         return (yield* effection.race([oneEffection(effection), effection.suspend()])) ?? 0;

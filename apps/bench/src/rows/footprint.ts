@@ -3,8 +3,9 @@ import { execFileSync } from "node:child_process";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { channel, type Receiver, type Sender } from "@pendant/sync";
-import { never, run, Scope, scope, type Task, yieldNow } from "@pendant/task";
+import { never, run, Scope, scope, type Task, type Work, yieldNow } from "@pendant/task";
 import { liveHeap } from "../../../../test-support/heap.ts";
+import { importEffect } from "../peers.ts";
 import type { Contender, Row } from "../row.ts";
 
 /** Parks `count` tasks, and gives the way to cancel them all. */
@@ -27,27 +28,37 @@ function parking(count: number, load: () => Park | Promise<Park>): Contender {
   };
 }
 
+const PARKED = 100_000;
+
+function parkingTasks(parked: (onParked: () => void) => Work<void>): Contender {
+  return parking(PARKED, () => async (count, onParked) => {
+    const tasks = new Scope();
+    for (let i = 0; i < count; i++) tasks.background(parked(onParked));
+    await tasks.spawn(yieldNow());
+    return () => tasks.join();
+  });
+}
+
+function* parkedTask(onParked: () => void): Task<void> {
+  onParked();
+  yield* never();
+}
+
 const parkedTasks: Row = {
-  name: "a million parked tasks",
+  name: "100,000 parked tasks",
+  footprint: true,
   metrics: {
     memory: { unit: "bytes", better: "lower" },
     cancel: { unit: "ns", better: "lower" },
   },
   contenders: {
-    "yield*": parking(1e6, () => {
-      function* parked(onParked: () => void): Task<void> {
-        onParked();
-        yield* never();
-      }
-      return async (count, onParked) => {
-        const tasks = new Scope();
-        for (let i = 0; i < count; i++) tasks.background(parked(onParked));
-        await tasks.spawn(yieldNow());
-        return () => tasks.join();
-      };
+    "yield*": parkingTasks(parkedTask),
+    await: parkingTasks((onParked) => async () => {
+      onParked();
+      await never();
     }),
-    Effect: parking(1e6, async () => {
-      const { Effect, Fiber } = await import("effect");
+    Effect: parking(PARKED, async () => {
+      const { Effect, Fiber } = await importEffect();
       const parked = Effect.fnUntraced(function* (onParked: () => void) {
         onParked();
         yield* Effect.never;
@@ -68,6 +79,7 @@ const parkedTasks: Row = {
 
 const timerLateness: Row = {
   name: "host timer beside endless ping-pong",
+  footprint: true,
   metrics: { "p99 lateness": { unit: "ms", better: "lower" } },
   contenders: {
     "yield*": () => async () => {
@@ -81,14 +93,14 @@ const timerLateness: Row = {
         yield* ping.sender.send(0);
       }));
       const lateness: number[] = [];
-      for (let i = 0; i < 300; i++) {
+      for (let i = 0; i < 200; i++) {
         const [start, ms] = [performance.now(), 1 + i % 3];
         await new Promise((resolve) => setTimeout(resolve, ms));
         lateness.push(performance.now() - start - ms);
       }
       busy.cancel();
       await busy.catch((error) => equal(error.name, "CancelledError"));
-      return { "p99 lateness": lateness.sort((a, b) => a - b)[296] };
+      return { "p99 lateness": lateness.sort((a, b) => a - b)[197] };
     },
   },
 };
@@ -107,6 +119,7 @@ function importing(...specifiers: string[]): Contender {
 
 const startUp: Row = {
   name: "start-up",
+  footprint: true,
   metrics: { import: { unit: "ms", better: "lower" } },
   contenders: {
     "yield*": importing("@pendant/futures", "@pendant/task"),

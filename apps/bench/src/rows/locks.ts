@@ -1,7 +1,7 @@
 import type { Future } from "@pendant/futures";
-import { type Guard, Latch, Mutex, Semaphore, SharedMutex, Synchronized } from "@pendant/sync";
+import { type Guard, Latch, Mutex, Semaphore, SharedMutex } from "@pendant/sync";
 import { run, type Task, yieldNow } from "@pendant/task";
-import { withEffect } from "../peers.ts";
+import { withEffect, withStd } from "../peers.ts";
 import type { Contender, TimedRow } from "../row.ts";
 import { BareSemaphore } from "./sync/bare.ts";
 import { Machine, runAll, sum, times } from "./sync/drive.ts";
@@ -39,10 +39,11 @@ function peers(permits: number, count: number, tasks: number): Record<string, Co
       const { Sema } = await import("async-sema");
       return () => contend(new Sema(permits, { capacity: tasks }), count, tasks);
     },
-    Effect: withEffect(({ Effect, Semaphore }) =>
+    ...withStd(({ Semaphore }) => () => contend(new Semaphore(permits), count, tasks)),
+    Effect: withEffect(({ Effect, Semaphore, wait }) =>
       Effect.gen(function* () {
         const semaphore = yield* Semaphore.make(permits);
-        const turn = semaphore.withPermit(tasks > 1 ? Effect.yieldNow : Effect.void);
+        const turn = semaphore.withPermit(tasks > 1 ? wait : Effect.void);
         const takeTurns = Effect.gen(function* () {
           for (let i = 0; i < count / tasks; i++) yield* turn;
           return count / tasks;
@@ -82,13 +83,28 @@ function freeMutex(count: number): TimedRow {
 function contendedMutex(tasks: number): TimedRow {
   const count = Math.max(10_000, tasks);
   const contenders = { ...own(mutex, count, tasks), ...peers(1, count, tasks) };
-  // Their cost per waiter grows with the queue, so that one batch would take seconds.
-  if (tasks > 1000) { for (const peer of ["Effect", "async-mutex"]) delete contenders[peer]; }
+  // None of these is the best on a long queue, where a batch can take them seconds.
+  if (tasks > 1000) {
+    for (const peer of ["Effect", "async-mutex", "@std/async"]) delete contenders[peer];
+  }
   return {
     ...row(`mutex, ${tasks.toLocaleString("en")} contenders`, count, contenders),
-    headline: tasks === 100,
+    workload: "contended lock",
+    headline: tasks === 10,
     growth: { family: "mutex contenders", size: tasks },
   };
+}
+
+async function holding(
+  lock: { acquire(): Promise<unknown>; release(): void },
+  callback: () => number,
+): Promise<number> {
+  await lock.acquire();
+  try {
+    return callback();
+  } finally {
+    lock.release();
+  }
 }
 
 function withLock(count: number): TimedRow {
@@ -111,15 +127,11 @@ function withLock(count: number): TimedRow {
     },
     bare: () => {
       const mutex = new BareSemaphore(1);
-      return () =>
-        repeat(async (callback) => {
-          await mutex.acquire();
-          try {
-            return callback();
-          } finally {
-            mutex.release();
-          }
-        });
+      return () => repeat((callback) => holding(mutex, callback));
+    },
+    "async-sema": async () => {
+      const mutex = new (await import("async-sema")).Sema(1);
+      return () => repeat((callback) => holding(mutex, callback));
     },
     "async-mutex": async () => {
       const mutex = new (await import("async-mutex")).Mutex();
@@ -143,11 +155,6 @@ function mostlyReading(read: Take, write: Take): Take {
 function sharedMutex(): Take {
   const mutex = new SharedMutex();
   return mostlyReading(() => mutex.lockShared(), () => mutex.lock());
-}
-
-function synchronized(): Take {
-  const value = new Synchronized(0);
-  return mostlyReading(() => value.read(), () => value.write());
 }
 
 function latch(waiters: number): TimedRow {
@@ -194,6 +201,7 @@ async function release(
     await wait();
     passed++;
   });
+  // A thenable's `then` is called one microtask after its `await`.
   await null;
   open();
   await Promise.all(waiting);
@@ -201,14 +209,16 @@ async function release(
 }
 
 export const rows: TimedRow[] = [
-  { ...freeMutex(20_000), headline: true },
-  ...[10, 100, 1000, 100_000].map(contendedMutex),
-  withLock(10_000),
-  row("semaphore of 16, 100 contenders", 10_000, {
-    ...own(semaphore, 10_000, 100),
-    ...peers(16, 10_000, 100),
-  }),
+  { ...freeMutex(20_000), workload: "free lock" },
+  { ...withLock(10_000), workload: "free lock" },
+  ...[10, 1000, 100_000].map(contendedMutex),
+  {
+    ...row("semaphore of 16, 100 contenders", 10_000, {
+      ...own(semaphore, 10_000, 100),
+      ...peers(16, 10_000, 100),
+    }),
+    workload: "contended lock",
+  },
   row("shared mutex, 100 contenders, one write in ten", 10_000, own(sharedMutex, 10_000, 100)),
-  row("synchronized value, free", 20_000, own(synchronized, 20_000, 1)),
   latch(5000),
 ];

@@ -43,7 +43,7 @@ const echoServers = {
       await client.write(block.data);
     }
   }),
-  bare: raw((socket) => socket.pipe(socket)),
+  "node:net": raw((socket) => socket.pipe(socket)),
 };
 
 const answer = (line: string): string => `OK ${line.slice(4)}\n`;
@@ -60,7 +60,10 @@ const lineServers = {
     }
   }),
   readline: raw((socket) => {
+    // Corked, so that the answers to one chunk leave in one write.
+    socket.on("data", () => socket.cork());
     createInterface({ input: socket }).on("line", (line) => socket.write(answer(line)));
+    socket.on("data", () => socket.uncork());
   }),
 };
 
@@ -87,7 +90,7 @@ function row(
       });
   };
   const entries = Object.entries(servers).map(([name, server]) => [name, contender(server)]);
-  return { name, metrics, contenders: Object.fromEntries(entries) };
+  return { name, workload: "TCP", metrics, contenders: Object.fromEntries(entries) };
 }
 
 const MICROSECONDS = { unit: "µs", better: "lower" } as const;
@@ -95,13 +98,13 @@ const BYTES = { unit: "bytes", better: "lower" } as const;
 
 export const rows: Row[] = [
   row("TCP echo, 16 bytes", echoServers, { p50: MICROSECONDS, CPU: MICROSECONDS }, async (ask) => {
-    await ask("trips", 30_000);
-    const { value, cpu } = await ask("trips", 10_000);
-    return { p50: value, CPU: cpu / 10_000 };
+    await ask("trips", 10_000);
+    const { value, cpu } = await ask("trips", 5000);
+    return { p50: value, CPU: cpu / 5000 };
   }),
   row("TCP bulk echo", echoServers, { rate: { unit: "MB/s", better: "higher" } }, async (ask) => {
-    await ask("blocks", 2048);
-    return { rate: 4096 * 65_536 / 1e6 / (await ask("blocks", 4096)).value };
+    await ask("blocks", 1024);
+    return { rate: 2048 * 65_536 / 1e6 / (await ask("blocks", 2048)).value };
   }),
   row(
     "TCP line protocol, pipelined",
@@ -112,13 +115,13 @@ export const rows: Row[] = [
       return { line: (await ask("lines", 100_000)).value * 1e9 / 100_000 };
     },
   ),
-  row("10,000 idle TCP connections", echoServers, { heap: BYTES, resident: BYTES }, async (ask) => {
-    await ask("idle", 100);
-    const [heap, resident] = [await liveHeap(), process.memoryUsage().rss];
-    await ask("idle", 10_000);
-    return {
-      heap: (await liveHeap() - heap) / 10_000,
-      resident: (process.memoryUsage().rss - resident) / 10_000,
-    };
-  }),
+  {
+    ...row("2,000 idle TCP connections", echoServers, { heap: BYTES }, async (ask) => {
+      await ask("idle", 100);
+      const heap = await liveHeap();
+      await ask("idle", 2000);
+      return { heap: (await liveHeap() - heap) / 2000 };
+    }),
+    footprint: true,
+  },
 ];

@@ -1,13 +1,30 @@
-import { channel, type Receiver, type Sender } from "@pendant/sync";
-import { all, never, race, retry, run, type Task, withTimeout, yieldNow } from "@pendant/task";
+import { channel, type Guard, Mutex, type Receiver, type Sender } from "@pendant/sync";
+import {
+  all,
+  mapConcurrent,
+  never,
+  race,
+  retry,
+  run,
+  type Task,
+  withTimeout,
+  yieldNow,
+} from "@pendant/task";
 import type { Effect as EffectType, Queue as QueueType } from "effect";
-import { withEffect } from "../peers.ts";
-import type { Row } from "../row.ts";
-import { BareChannel, bareTimeout } from "./sync/bare.ts";
+import { withEffect, withStd } from "../peers.ts";
+import type { Batch, Row } from "../row.ts";
+import { one, oneAsync, repeat } from "../sequence-row.ts";
+import { BareChannel, BareSemaphore, bareTimeout, untilAborted } from "./sync/bare.ts";
 import { sum, times } from "./sync/drive.ts";
+import { ends, type PromiseChannel, type PromiseLock } from "./sync/promise-loops.ts";
 
 const LIMIT_MS = 1000;
 const CAPACITY = 16;
+
+/** A plain `setTimeout`, which is several times as fast as p-timeout or @std/async's `deadline`. */
+function limit<T>(promise: Promise<T>): Promise<T> {
+  return bareTimeout(promise, LIMIT_MS);
+}
 
 /** Readings are made, scaled and added up by three stages. Every receive has a time limit. */
 function pipeline(count: number): Row {
@@ -29,8 +46,35 @@ function pipeline(count: number): Row {
     return total;
   }
 
+  function stages<C extends PromiseChannel>(
+    [a, b]: C[],
+    receive: (from: C) => PromiseLike<unknown>,
+  ): (() => Promise<number | void>)[] {
+    return [
+      async () => {
+        for (let value = 0; value < count; value++) await a.sender.send(value);
+      },
+      async () => {
+        for (let i = 0; i < count; i++) await b.sender.send(scaled(await receive(a) as number));
+      },
+      async () => {
+        let total = 0;
+        for (let i = 0; i < count; i++) total += await receive(b) as number;
+        return total;
+      },
+    ];
+  }
+  const byPromises = (open: () => PromiseChannel): Batch => () => {
+    const work = stages(
+      times(2, open),
+      (from) => limit(from.receiver.receive() as Promise<number>),
+    );
+    return Promise.all(work.map((stage) => stage())).then(sum);
+  };
+
   return {
     name: "program: three-stage pipeline with timeouts",
+    headline: true,
     operations: count,
     expected: count * (count - 1),
     contenders: {
@@ -40,24 +84,14 @@ function pipeline(count: number): Row {
           2
         ];
       },
-      bare: () => async () => {
-        const [a, b] = times(2, () => new BareChannel(CAPACITY));
-        let total = 0;
-        await Promise.all([
-          async () => {
-            for (let value = 0; value < count; value++) await a.send(value);
-          },
-          async () => {
-            for (let i = 0; i < count; i++) {
-              await b.send(scaled(await bareTimeout(a.receive(), LIMIT_MS)));
-            }
-          },
-          async () => {
-            for (let i = 0; i < count; i++) total += await bareTimeout(b.receive(), LIMIT_MS);
-          },
-        ].map((stage) => stage()));
-        return total;
+      await: () => async () => {
+        const channels = times(2, () => channel<number>(CAPACITY));
+        return sum(
+          await all(stages(channels, (from) => withTimeout(from.receiver.receive(), LIMIT_MS))),
+        );
       },
+      bare: () => byPromises(() => ends(new BareChannel(CAPACITY))),
+      ...withStd(({ Channel }) => byPromises(() => ends(new Channel({ capacity: CAPACITY })))),
       Effect: withEffect(({ Effect, Queue }) => {
         type Stage = QueueType.Queue<number>;
         const source = Effect.fnUntraced(function* (to: Stage) {
@@ -105,21 +139,28 @@ function fanOut(requests: number): Row {
     if (fails(shard, attempt)) throw BUSY;
     return shard;
   }
-  async function askAsync(shard: number): Promise<number> {
+  async function raceAsync(shard: number, attempt: number): Promise<number> {
+    const controller = new AbortController();
+    try {
+      return await Promise.race([replicaAsync(shard, attempt), untilAborted(controller.signal)]);
+    } finally {
+      controller.abort("lost");
+    }
+  }
+  async function askBare(shard: number): Promise<number> {
     for (let attempt = 1;; attempt++) {
-      const controller = new AbortController();
-      const hanging = new Promise<number>((_, reject) => {
-        controller.signal.addEventListener("abort", reject, { once: true });
-      });
       try {
-        return await Promise.race([replicaAsync(shard, attempt), hanging]);
+        return await raceAsync(shard, attempt);
       } catch (error) {
         if (attempt > 5) throw error;
-      } finally {
-        controller.abort("lost");
       }
     }
   }
+  const serving = (request: () => PromiseLike<number[]>): Batch => async () => {
+    let total = 0;
+    for (let i = 0; i < requests; i++) total += sum(await request());
+    return total;
+  };
 
   return {
     name: "program: fan-out with retry and cancellation",
@@ -134,16 +175,21 @@ function fanOut(requests: number): Row {
           }
           return total;
         }),
-      bare: () => async () => {
-        let total = 0;
-        for (let i = 0; i < requests; i++) {
-          total += sum(await bareTimeout(Promise.all(SHARDS.map(askAsync)), LIMIT_MS));
-        }
-        return total;
+      await: () => {
+        const ask = (shard: number): Task<number> =>
+          retry((attempt) => race([() => replicaAsync(shard, attempt), never()]), { minDelay: 0 });
+        return serving(() => withTimeout(all(SHARDS.map(ask)), LIMIT_MS));
       },
-      Effect: withEffect(({ Effect }) => {
+      bare: () => serving(() => limit(Promise.all(SHARDS.map(askBare)))),
+      "p-retry": async () => {
+        const { default: pRetry } = await import("p-retry");
+        const ask = (shard: number): Promise<number> =>
+          pRetry((attempt) => raceAsync(shard, attempt), { minTimeout: 0 });
+        return serving(() => limit(Promise.all(SHARDS.map(ask))));
+      },
+      Effect: withEffect(({ Effect, wait }) => {
         const replica = Effect.fnUntraced(function* (shard: number, attempt: number) {
-          yield* Effect.yieldNow;
+          yield* wait;
           return fails(shard, attempt) ? yield* Effect.fail(BUSY) : shard;
         });
         const ask = (shard: number): EffectType.Effect<number, Error> => {
@@ -166,4 +212,70 @@ function fanOut(requests: number): Row {
   };
 }
 
-export const rows: Row[] = [pipeline(2000), fanOut(100)];
+/** Jobs run 32 at a time, each with a time limit. A job fetches a value, and stores it under a lock. */
+function fanOutWithLock(count: number): Row {
+  const WIDTH = 32;
+  const jobs = times(count, () => 0);
+
+  function* job(mutex: Mutex): Task<number> {
+    const value = yield* one();
+    const guard = yield* mutex.lock();
+    try {
+      return value * (yield* one());
+    } finally {
+      guard.unlock();
+    }
+  }
+  async function jobAsync<G>(lock: PromiseLock<G>): Promise<number> {
+    const value = await oneAsync();
+    const guard = await lock.acquire();
+    try {
+      return value * await oneAsync();
+    } finally {
+      lock.release(guard);
+    }
+  }
+
+  return {
+    name: "program: fan-out with a lock",
+    operations: count,
+    expected: count,
+    contenders: {
+      "yield*": () => () => {
+        const mutex = new Mutex();
+        return run(mapConcurrent(jobs, WIDTH, () => withTimeout(job(mutex), LIMIT_MS))).then(sum);
+      },
+      await: () => async () => {
+        const mutex = new Mutex();
+        const lock: PromiseLock<Guard> = {
+          acquire: () => mutex.lock(),
+          release: (guard) => guard.unlock(),
+        };
+        return sum(
+          await mapConcurrent(jobs, WIDTH, () => withTimeout(() => jobAsync(lock), LIMIT_MS)),
+        );
+      },
+      bare: () => () => {
+        const lock = new BareSemaphore(1);
+        const lane = repeat(count / WIDTH, () => limit(jobAsync(lock)));
+        return Promise.all(times(WIDTH, lane)).then(sum);
+      },
+      "p-map, async-sema": async () => {
+        const [{ default: pMap }, { Sema }] = [await import("p-map"), await import("async-sema")];
+        return () => {
+          const lock = new Sema(1, { capacity: WIDTH });
+          return pMap(jobs, () => limit(jobAsync(lock)), { concurrency: WIDTH }).then(sum);
+        };
+      },
+      Effect: withEffect(({ Effect, Semaphore, wait }) =>
+        Effect.gen(function* () {
+          const store = (yield* Semaphore.make(1)).withPermit(wait);
+          const job = Effect.timeout(Effect.zipWith(wait, store, (a, b) => a * b), LIMIT_MS);
+          return sum(yield* Effect.forEach(jobs, () => job, { concurrency: WIDTH }));
+        })
+      ),
+    },
+  };
+}
+
+export const rows: Row[] = [pipeline(2000), fanOutWithLock(1600), fanOut(100)];

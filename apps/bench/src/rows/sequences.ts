@@ -1,7 +1,6 @@
 import { CLOSED, type Receiver } from "@pendant/sync";
-import { mapSequence, merge, produce, run, Scope, scope } from "@pendant/task";
-import { Readable } from "node:stream";
-import { withEffect } from "../peers.ts";
+import { mapSequence, merge, produce, run, type Scope, scope } from "@pendant/task";
+import { withEffect, withStd } from "../peers.ts";
 import type { Contender, Row } from "../row.ts";
 import { one, oneAsync } from "../sequence-row.ts";
 
@@ -16,7 +15,11 @@ async function total(items: AsyncIterable<number>): Promise<number> {
   return sum;
 }
 
-function readBothWays(make: (s: Scope) => Receiver<number>): Record<string, Contender> {
+/** Makes a sequence from generators or from async functions, and reads it in the same way. */
+function bothWays(
+  make: (s: Scope) => Receiver<number>,
+  makeAsync: (s: Scope) => Receiver<number>,
+): Record<string, Contender> {
   return {
     "yield*": () => () =>
       run(scope(function* (s) {
@@ -25,10 +28,7 @@ function readBothWays(make: (s: Scope) => Receiver<number>): Record<string, Cont
         for (let item; (item = yield* items.receive()) !== CLOSED;) sum += item;
         return sum;
       })),
-    await: () => async () => {
-      await using s = new Scope();
-      return await total(make(s));
-    },
+    await: () => () => scope((s) => total(makeAsync(s))),
   };
 }
 
@@ -38,21 +38,38 @@ function ones(s: Scope, count: number): Receiver<number> {
   });
 }
 
+function onesAsync(s: Scope, count: number): Receiver<number> {
+  return produce(s, async (emit) => {
+    for (let i = 0; i < count; i++) await emit(await oneAsync());
+  });
+}
+
+async function* onesBare(count: number): AsyncGenerator<number> {
+  for (let i = 0; i < count; i++) yield await oneAsync();
+}
+
+function merging(source: typeof ones): (s: Scope) => Receiver<number> {
+  return (s) => merge(s, Array.from({ length: SOURCES }, () => source(s, COUNT / SOURCES)));
+}
+
 export const rows: Row[] = [
   {
     name: `streaming map, ${LIMIT} at a time, in order`,
+    workload: "map with a limit",
     operations: COUNT,
     expected: COUNT,
     contenders: {
-      ...readBothWays((s) => mapSequence(s, ITEMS, LIMIT, one)),
+      ...bothWays(
+        (s) => mapSequence(s, ITEMS, LIMIT, one),
+        (s) => mapSequence(s, ITEMS, LIMIT, oneAsync),
+      ),
+      ...withStd(({ pooledMap }) => () => total(pooledMap(LIMIT, ITEMS, oneAsync))),
       "p-map": async () => {
         const { pMapIterable } = await import("p-map");
         return () => total(pMapIterable(ITEMS, oneAsync, { concurrency: LIMIT }));
       },
-      "node:stream": () => () => total(Readable.from(ITEMS).map(oneAsync, { concurrency: LIMIT })),
-      Effect: withEffect(({ Effect, Stream }) => {
-        const child = Effect.as(Effect.yieldNow, 1);
-        const mapped = Stream.mapEffect(Stream.fromIterable(ITEMS), () => child, {
+      Effect: withEffect(({ Stream, wait }) => {
+        const mapped = Stream.mapEffect(Stream.fromIterable(ITEMS), () => wait, {
           concurrency: LIMIT,
         });
         return Stream.runSum(mapped);
@@ -64,12 +81,15 @@ export const rows: Row[] = [
     operations: COUNT,
     expected: COUNT,
     contenders: {
-      ...readBothWays((s) =>
-        merge(s, Array.from({ length: SOURCES }, () => ones(s, COUNT / SOURCES)))
-      ),
-      Effect: withEffect(({ Effect, Stream }) => {
+      ...bothWays(merging(ones), merging(onesAsync)),
+      ...withStd(({ MuxAsyncIterator }) => () => {
+        const merged = new MuxAsyncIterator();
+        for (let i = 0; i < SOURCES; i++) merged.add(onesBare(COUNT / SOURCES));
+        return total(merged);
+      }),
+      Effect: withEffect(({ Stream, wait }) => {
         const source = Stream.take(
-          Stream.fromEffectRepeat(Effect.as(Effect.yieldNow, 1)),
+          Stream.fromEffectRepeat(wait),
           COUNT / SOURCES,
         );
         const sources = Array.from({ length: SOURCES }, () => source);

@@ -38,6 +38,7 @@ function row(
   };
   return {
     name,
+    workload: "serial",
     metrics,
     contenders: {
       "yield*": contender(withTasks),
@@ -82,7 +83,7 @@ const roundTrip = row(
   1,
   { p50: MICROSECONDS, p99: MICROSECONDS, CPU: MICROSECONDS },
   async ([client]) => {
-    const times = new Float64Array(10_000);
+    const times = new Float64Array(5000);
     await trips(client, times.length);
     let [done, last] = [0, performance.now()];
     const { cpu } = await cost(() =>
@@ -102,9 +103,9 @@ const bulk = row(
   1,
   { rate: { unit: "MB/s", better: "higher" } },
   async ([client]) => {
-    await echoBlocks(client, 512);
-    const { seconds } = await cost(() => echoBlocks(client, 2048));
-    return { rate: 2048 * BLOCK.length / 1e6 / seconds };
+    await echoBlocks(client, 256);
+    const { seconds } = await cost(() => echoBlocks(client, 1024));
+    return { rate: 1024 * BLOCK.length / 1e6 / seconds };
   },
 );
 
@@ -115,9 +116,9 @@ const manyPorts = row(
   async (clients) => {
     const all = (count: number): Promise<unknown> =>
       Promise.all(clients.map((client) => trips(client, count)));
-    await all(150);
-    const { seconds, cpu } = await cost(() => all(300));
-    return { rate: 64 * 300 / seconds, CPU: cpu / 64 / 300 };
+    await all(100);
+    const { seconds, cpu } = await cost(() => all(150));
+    return { rate: 64 * 150 / seconds, CPU: cpu / 64 / 150 };
   },
 );
 
@@ -129,7 +130,7 @@ const idle = row(
     for (const client of clients) client.listen();
     // Lets the compiler and the collector finish with the set-up.
     await delay(1000);
-    const { seconds, cpu } = await cost(() => delay(1000));
+    const { seconds, cpu } = await cost(() => delay(500));
     return { CPU: cpu / seconds };
   },
 );
@@ -150,14 +151,14 @@ const nmea = row(
         equal(valid, fixes * SENTENCES - fixes / SPOILT_EVERY);
       }));
     }
-    await receive(300);
-    const { seconds, cpu } = await cost(() => receive(1000));
-    const sentences = 64 * 1000 * SENTENCES;
+    await receive(200);
+    const { seconds, cpu } = await cost(() => receive(400));
+    const sentences = 64 * 400 * SENTENCES;
     return { rate: sentences / seconds, CPU: cpu / sentences };
   },
   "receivers.ts",
 );
 
 export const rows: Row[] = process.platform === "linux"
-  ? [{ ...roundTrip, headline: true }, bulk, manyPorts, idle, nmea]
+  ? [roundTrip, bulk, manyPorts, { ...idle, footprint: true }, nmea]
   : [];

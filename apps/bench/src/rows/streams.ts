@@ -9,8 +9,14 @@ import { finished, pipeline } from "node:stream/promises";
 import { StringDecoder } from "node:string_decoder";
 import { copy, type Framer, Reader } from "@pendant/streams";
 import { openReader, openWriter } from "@pendant/streams/file";
-import { run, type Task } from "@pendant/task";
+import { run, scope, type Task } from "@pendant/task";
 import type { Contender, Row } from "../row.ts";
+
+declare const Bun: {
+  file(path: string): {
+    writer(options: object): { write(text: string): void; end(): Promise<void> };
+  };
+};
 
 const KIB = 1024;
 // Each is 72 bytes with its ending.
@@ -57,6 +63,14 @@ function* sumBatches(reader: Reader): Task<number> {
   return total;
 }
 
+async function sumBatchesAsync(reader: Reader): Promise<number> {
+  let total = 0;
+  for (let batch; (batch = await reader.readLines()).status === "data";) {
+    for (const line of batch.data) total += line.length;
+  }
+  return total;
+}
+
 function readlinePeers(open: () => Readable): Record<string, Contender> {
   const lines = () => createInterface({ input: open(), crlfDelay: Infinity });
   return {
@@ -88,7 +102,8 @@ function sumLinesBare(chunks: Buffer[]): number {
   return total;
 }
 
-function lines(name: string, line: string, count: number, size: number, sum = sumLines): Row {
+function lines(name: string, line: string, count: number, size: number, isBatch = false): Row {
+  const [sum, sumAsync] = isBatch ? [sumBatches, sumBatchesAsync] : [sumLines, sumLinesAsync];
   let made: Buffer[] | undefined;
   const chunks = () => made ??= cut(Buffer.from(`${line}\r\n`.repeat(count)), size);
   const stream = () => {
@@ -103,10 +118,10 @@ function lines(name: string, line: string, count: number, size: number, sum = su
     name,
     operations: count,
     expected: count * line.length,
-    headline: line === ASCII && size === 64 * KIB && sum === sumLines,
+    workload: "lines",
     contenders: {
       "yield*": () => () => run(sum(Reader.from(chunks()))),
-      ...sum === sumLines && { await: () => () => sumLinesAsync(Reader.from(chunks())) },
+      await: () => () => sumAsync(Reader.from(chunks())),
       bare: () => () => sumLinesBare(chunks()),
       split2: async () => {
         const { default: split2 } = await import("split2");
@@ -132,9 +147,10 @@ function withFiles(
   }]));
 }
 
-const FILE_LINES = 50_000;
+const FILE_LINES = 20_000;
 const linesFromFile: Row = {
   name: "line, from a file",
+  workload: "lines",
   operations: FILE_LINES,
   expected: FILE_LINES * ASCII.length,
   contenders: withFiles(() => `${ASCII}\r\n`.repeat(FILE_LINES), (path) => ({
@@ -156,7 +172,7 @@ const linesFromFile: Row = {
   })),
 };
 
-const FRAMES = 20_000;
+const FRAMES = 2000;
 const PAYLOAD = Buffer.alloc(30, 1);
 
 function frames(
@@ -169,6 +185,7 @@ function frames(
   const chunks = () => cut(Buffer.alloc(FRAMES * frame.length, frame), 4 * KIB);
   return {
     name,
+    workload: "frames",
     operations: FRAMES,
     expected: FRAMES * kept,
     contenders: {
@@ -215,6 +232,8 @@ function writing(path: string, batch: () => PromiseLike<unknown>): Contender {
 
 const smallWrites: Row = {
   name: "write a line, to a file",
+  workload: "writing files",
+  only: { "Bun.file": ["bun"] },
   operations: FILE_LINES,
   expected: FILE_LINES * (ASCII.length + 1),
   contenders: withFiles(() => "", (_, path) => ({
@@ -229,31 +248,45 @@ const smallWrites: Row = {
       for (let i = 0; i < FILE_LINES; i++) await writer.writeLine(ASCII);
     }),
     "node:stream": writing(path, () => writeLinesTo(fs.createWriteStream(path))),
+    "Bun.file": writing(path, async () => {
+      const writer = Bun.file(path).writer({ highWaterMark: 64 * KIB });
+      for (let i = 0; i < FILE_LINES; i++) writer.write(`${ASCII}\n`);
+      await writer.end();
+    }),
   })),
 };
 
+/** With its default of 64 KiB, node:stream takes longer. */
+const LARGE = { highWaterMark: KIB * KIB };
 const COPIED_MIB = 16;
 const bulkCopy: Row = {
   name: "copy 1 MiB, file to file",
+  workload: "writing files",
   operations: COPIED_MIB,
   expected: COPIED_MIB * KIB * KIB,
   contenders: withFiles(() => Buffer.alloc(COPIED_MIB * KIB * KIB, ASCII), (from, to) => ({
+    "yield*": writing(to, () =>
+      run(scope(function* (s) {
+        yield* copy(s.use(yield* openReader(from)), s.use(yield* openWriter(to)));
+      }))),
     await: writing(to, async () => {
       await using reader = await openReader(from);
       await using writer = await openWriter(to);
       await copy(reader, writer);
     }),
-    "node:stream": writing(to, () => pipeline(fs.createReadStream(from), fs.createWriteStream(to))),
+    "node:stream": writing(
+      to,
+      () => pipeline(fs.createReadStream(from, LARGE), fs.createWriteStream(to, LARGE)),
+    ),
   })),
 };
 
 export const rows: Row[] = [
-  ...[["ASCII", ASCII], ["not ASCII", ACCENTED]].flatMap(([kind, line]) => [
-    lines(`line, ${kind}, 64 KiB chunks`, line, 50_000, 64 * KIB),
-    lines(`line, ${kind}, 64-byte chunks`, line, 10_000, 64),
-    lines(`line, ${kind}, 1-byte chunks`, line, 500, 1),
-  ]),
-  lines("line in a batch, ASCII, 64 KiB chunks", ASCII, 50_000, 64 * KIB, sumBatches),
+  { ...lines("line, ASCII, 64 KiB chunks", ASCII, 50_000, 64 * KIB), headline: true },
+  lines("line, not ASCII, 64 KiB chunks", ACCENTED, 50_000, 64 * KIB),
+  lines("line, ASCII, 64-byte chunks", ASCII, 10_000, 64),
+  lines("line, not ASCII, 1-byte chunks", ACCENTED, 500, 1),
+  lines("line in a batch, ASCII, 64 KiB chunks", ASCII, 50_000, 64 * KIB, true),
   linesFromFile,
   frames(
     "frame, delimited",

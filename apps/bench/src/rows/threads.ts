@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import type { Future } from "@pendant/futures";
-import { ThreadChannel, ThreadMutex, ThreadNotification } from "@pendant/sync/thread";
+import { ThreadChannel } from "@pendant/sync/thread";
 import { run } from "@pendant/task";
 import type { Batch, Contender, Prepared, TimedRow } from "../row.ts";
 import type { Orders } from "./sync/thread-peer.ts";
@@ -49,66 +49,19 @@ function byMessage(count: number, orders: Orders): Contender {
 function messages(name: string, count: number, replies: number, length: number): TimedRow {
   const contenders = own((loop) => {
     const [requests, answers] = [new ThreadChannel(64), new ThreadChannel(2 ** 20)];
-    const shared: Orders["shared"] = ["channel", requests.buffer, answers.buffer];
+    const shared: Orders["shared"] = [requests.buffer, answers.buffer];
     return withPeer({ shared, replies, length }, () =>
       loop(count, (index) => {
         if (index % replies === 0) requests.trySend(REQUEST);
         return answers.receive();
       }));
   });
-  contenders.bare = byMessage(count, { replies, length });
-  return { name, operations: count, expected: count, contenders };
-}
-
-function notifications(count: number): TimedRow {
-  const orders = { replies: 1, length: 0 };
-  const contenders = own((loop) => {
-    const [ping, pong] = [new ThreadNotification(), new ThreadNotification()];
-    return withPeer(
-      { ...orders, shared: ["notification", ping.buffer, pong.buffer] },
-      () =>
-        loop(count, () => {
-          const answer = pong.wait();
-          ping.notify();
-          return answer;
-        }),
-    );
-  });
-  contenders.bare = byMessage(count, orders);
-  return {
-    name: "thread notification, round trip",
-    operations: count,
-    expected: count,
-    contenders,
-  };
-}
-
-function freeMutex(count: number): TimedRow {
-  const mutex = new ThreadMutex();
-  return {
-    name: "thread mutex, free",
-    operations: count,
-    expected: count,
-    contenders: {
-      "yield*": () => () =>
-        run(function* () {
-          let done = 0;
-          for (; done < count; done++) (yield* mutex.lock()).unlock();
-          return done;
-        }),
-      await: () => async () => {
-        let done = 0;
-        for (; done < count; done++) (await mutex.lock()).unlock();
-        return done;
-      },
-    },
-  };
+  contenders.postMessage = byMessage(count, { replies, length });
+  return { name, workload: "thread channel", operations: count, expected: count, contenders };
 }
 
 export const rows: TimedRow[] = [
   messages("thread channel, round trip", 200, 1, 16),
   messages("thread channel, 16-byte messages", 5000, 5000, 16),
   messages("thread channel, 64 KiB messages", 200, 200, 65_536),
-  notifications(200),
-  freeMutex(20_000),
 ];

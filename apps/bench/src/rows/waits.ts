@@ -1,37 +1,29 @@
-import {
-  type Future,
-  join,
-  Notification,
-  ready,
-  select,
-  sleep,
-  timeout,
-  timeoutOr,
-  ValueListProvider,
-  ValueProvider,
-} from "@pendant/futures";
-import { channel, Latch } from "@pendant/sync";
+import { type Future, join, ready, select, sleep, ValueProvider } from "@pendant/futures";
+import { channel } from "@pendant/sync";
 import { run, scope, yieldNow } from "@pendant/task";
-import type * as EffectLibrary from "effect";
-import { withEffect } from "../peers.ts";
-import type { Contender, TimedRow } from "../row.ts";
+import type { Effect } from "effect";
+import { type EffectLibrary, withEffect, withStd } from "../peers.ts";
+import { type Contender, OUTSIDE, THENABLE, type TimedRow } from "../row.ts";
 import { Machine, times } from "./sync/drive.ts";
 
 const COUNT = 5000;
 
 type Step<F> = () => () => F;
 
-/** A row that waits for one future after another. Each step is set up anew for each batch. */
-function steps(name: string, step: Step<Future<unknown>>, others: {
-  bare?: Step<PromiseLike<unknown>>;
-  effect?: (library: typeof EffectLibrary) => EffectLibrary.Effect.Effect<unknown, unknown>;
-}): TimedRow {
-  const awaiting = (step: Step<PromiseLike<unknown>>): Contender => () => async () => {
+function awaiting(step: Step<PromiseLike<unknown>>): Contender {
+  return () => async () => {
     const next = step();
     let done = 0;
     for (; done < COUNT; done++) await next();
     return done;
   };
+}
+
+/** A row that waits for one future after another. Each step is set up anew for each batch. */
+function steps(name: string, step: Step<Future<unknown>>, others: {
+  bare?: Step<PromiseLike<unknown>>;
+  effect?: (library: EffectLibrary) => Effect.Effect<unknown, unknown>;
+}): TimedRow {
   const contenders: Record<string, Contender> = {
     "yield*": () => () =>
       run(function* () {
@@ -58,19 +50,29 @@ function steps(name: string, step: Step<Future<unknown>>, others: {
   return { name, operations: COUNT, expected: COUNT, contenders };
 }
 
-/** Asks a provider for a future, and then resolves it. */
-function provided<P>(
-  make: () => P,
-  get: (provider: P) => Future<unknown>,
-  resolve: (provider: P) => void,
-) {
+/** The least that `await` can be given, short of a promise. */
+class Thenable {
+  then(resolve: (value: number) => void): void {
+    resolve(1);
+  }
+}
+
+function readyFuture(): TimedRow {
+  const step: Step<Future<number>> = () => () => ready(1);
+  const row = steps("ready future", step, { bare: () => () => Promise.resolve(1) });
+  const thenable = awaiting(() => () => new Thenable() as PromiseLike<unknown>);
+  return {
+    ...row,
+    contenders: { ...row.contenders, [OUTSIDE]: awaiting(step), [THENABLE]: thenable },
+  };
+}
+
+function provided(): () => Future<number> {
+  const provider = new ValueProvider<number>();
   return () => {
-    const provider = make();
-    return () => {
-      const future = get(provider);
-      resolve(provider);
-      return future;
-    };
+    const future = provider.get();
+    provider.resolve(1);
+    return future;
   };
 }
 
@@ -93,7 +95,6 @@ function timers(count: number): TimedRow {
   const delay = (index: number): number => 60_000 + (index * 7919) % 60_000;
   return {
     name: `start and cancel ${count.toLocaleString("en")} sleepers`,
-    growth: { family: "sleepers", size: count },
     operations: count,
     expected: count,
     contenders: {
@@ -104,13 +105,21 @@ function timers(count: number): TimedRow {
           yield* yieldNow();
           return started;
         })),
-      await: () => async () => {
-        const stop = new Latch();
-        let index = 0;
-        const sleepers = times(count, () => timeoutOr(stop.wait(), delay(index++), 0).then());
-        stop.open();
-        return (await Promise.all(sleepers)).length;
-      },
+      await: () => () =>
+        scope(async (s) => {
+          let started = 0;
+          const sleeper = async (): Promise<void> => await sleep(delay(started++));
+          for (let i = 0; i < count; i++) s.background(sleeper);
+          while (started < count) await yieldNow();
+          return started;
+        }),
+      // One signal for each: a shared one searches its listeners on every add.
+      ...withStd((std) => async () => {
+        const controllers = times(count, () => new AbortController());
+        const sleepers = controllers.map(({ signal }, i) => std.delay(delay(i), { signal }));
+        for (const controller of controllers) controller.abort("cancelled");
+        return (await Promise.allSettled(sleepers)).length;
+      }),
       bare: () => async () => {
         const cancels: (() => void)[] = [];
         const sleepers = times(count, () =>
@@ -125,9 +134,12 @@ function timers(count: number): TimedRow {
         Effect.gen(function* () {
           const fibers = [];
           while (fibers.length < count) {
-            fibers.push(yield* Effect.forkChild(Effect.sleep(delay(fibers.length))));
+            fibers.push(
+              yield* Effect.forkChild(Effect.sleep(delay(fibers.length)), {
+                startImmediately: true,
+              }),
+            );
           }
-          yield* Effect.yieldNow;
           yield* Fiber.interruptAll(fibers);
           return fibers.length;
         })
@@ -137,25 +149,8 @@ function timers(count: number): TimedRow {
 }
 
 export const rows: TimedRow[] = [
-  steps(
-    "provider: get, resolve, wait",
-    provided(() => new ValueProvider<number>(), (p) => p.get(), (p) => p.resolve(1)),
-    DEFERRED,
-  ),
-  steps(
-    "list provider: request, match, wait",
-    provided(
-      () => new ValueListProvider<number, number>(),
-      (p) => p.get(1),
-      (p) => p.resolveFirstMatching((request) => request),
-    ),
-    DEFERRED,
-  ),
-  steps(
-    "notification: listen, notify, wait",
-    provided(() => new Notification(), (n) => n.wait(), (n) => n.notify()),
-    DEFERRED,
-  ),
+  readyFuture(),
+  steps("provider: get, resolve, wait", provided, DEFERRED),
   steps("select an idle channel and a ready future", () => {
     const { receiver } = channel(1);
     return () => select({ idle: receiver.receive(), ready: ready(1) });
@@ -170,9 +165,5 @@ export const rows: TimedRow[] = [
     bare: () => () => Promise.all([Promise.resolve(1), Promise.resolve(2)]),
     effect: ({ Effect }) => Effect.zip(Effect.succeed(1), Effect.succeed(2), { concurrent: true }),
   }),
-  steps("time out an idle channel", () => {
-    const { receiver } = channel(1);
-    return () => timeout(receiver.receive(), 0);
-  }, { effect: ({ Effect }) => Effect.timeoutOption(Effect.never, 0) }),
-  ...[1000, 100_000].map(timers),
+  timers(1000),
 ];

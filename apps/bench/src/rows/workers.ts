@@ -1,7 +1,6 @@
 import { all, run, type Task } from "@pendant/task";
 import type { WorkerJob } from "@pendant/task/worker";
 import type { Contender, Row, TimedRow } from "../row.ts";
-import { hash } from "./workers/jobs.mjs";
 
 const JOBS = new URL("./workers/jobs.mjs", import.meta.url);
 /** The same for every pool, and started before the timing. */
@@ -17,7 +16,7 @@ interface Workload<Result> {
   readonly expected: number;
 }
 
-function row<Result>(name: string, workload: Workload<Result>, headline = false): TimedRow {
+function row<Result>(name: string, workload: Workload<Result>): TimedRow {
   const { job, count, isBurst, input, score, expected } = workload;
   const total = (results: Result[]): number => results.reduce((sum, r) => sum + score(r), 0);
   const every = <T>(start: (input: unknown) => T): T[] =>
@@ -62,7 +61,7 @@ function row<Result>(name: string, workload: Workload<Result>, headline = false)
 
   return {
     name,
-    headline,
+    workload: "worker jobs",
     operations: count,
     expected,
     contenders: {
@@ -97,19 +96,11 @@ function echoes(count: number, value: ArrayLike<unknown>): Workload<ArrayLike<un
 }
 
 export const rows: Row[] = [
-  row("worker job, small, one at a time", sums(500, false), true),
-  row("worker job, small, 1,000 at once", sums(1000, true), true),
-  row("worker job, 64 KiB each way", echoes(100, new Uint8Array(65_536))),
+  row("worker job, small, one at a time", sums(500, false)),
+  row("worker job, small, 1,000 at once", sums(1000, true)),
+  row("worker job, 64 KiB each way", echoes(10, new Uint8Array(65_536))),
   row(
     "worker job, 1,000 records each way",
     echoes(10, Array.from({ length: 1000 }, (_, id) => ({ id, name: `sensor ${id}` }))),
   ),
-  row<number>("worker job, 100,000 multiplications, 200 at once", {
-    job: "hash",
-    count: 200,
-    isBurst: true,
-    input: () => 100_000,
-    score: (state) => state,
-    expected: 200 * hash(100_000),
-  }),
 ];

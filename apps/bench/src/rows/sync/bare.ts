@@ -86,6 +86,11 @@ export function bareTimeout<T>(promise: Promise<T>, ms: number): Promise<T> {
     void promise.then((value) => {
       clearTimeout(timer);
       resolve(value);
-    });
+    }, reject);
   });
+}
+
+/** Rejects when `signal` aborts. */
+export function untilAborted(signal: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => signal.addEventListener("abort", reject, { once: true }));
 }

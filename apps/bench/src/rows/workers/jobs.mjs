@@ -2,9 +2,3 @@
 export const add = ({ a, b }) => a + b;
 
 export const echo = (value) => value;
-
-export function hash(rounds) {
-  let state = 1;
-  for (let i = 0; i < rounds; i++) state = Math.imul(state, 31) + i | 0;
-  return state;
-}

@@ -1,0 +1,61 @@
+import { equal } from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { openProcess } from "@pendant/streams/process";
+import { run, scope } from "@pendant/task";
+import type { Row } from "../row.ts";
+
+/** Runs a program `count` times, with all three pipes, and counts the lines that it prints. */
+function running(command: string, args: string[], count: number): Row["contenders"] {
+  return {
+    "yield*": () => () =>
+      run(function* () {
+        let lines = 0;
+        for (let i = 0; i < count; i++) {
+          yield* scope(function* (s) {
+            const child = s.use(yield* openProcess(command, args));
+            while ((yield* child.stdout.readLine()).status === "data") lines++;
+            equal((yield* child.wait()).code, 0);
+          });
+        }
+        return lines;
+      }),
+    await: () => async () => {
+      let lines = 0;
+      for (let i = 0; i < count; i++) {
+        await using child = await openProcess(command, args);
+        for await (const _ of child.stdout.lines()) lines++;
+        equal((await child.wait()).code, 0);
+      }
+      return lines;
+    },
+    "node:child_process": () => async () => {
+      let lines = 0;
+      for (let i = 0; i < count; i++) {
+        const child = spawn(command, args);
+        createInterface(child.stdout).on("line", () => lines++);
+        equal((await once(child, "close"))[0], 0);
+      }
+      return lines;
+    },
+  };
+}
+
+export const rows: Row[] = process.platform === "win32" ? [] : [
+  {
+    name: "child process: start, read a line, wait",
+    workload: "child processes",
+    operations: 4,
+    expected: 4,
+    contenders: running("echo", ["ready"], 4),
+  },
+  {
+    name: "child process: a line of its output",
+    workload: "child processes",
+    operations: 100_000,
+    expected: 100_000,
+    contenders: running("seq", ["100000"], 1),
+  },
+];

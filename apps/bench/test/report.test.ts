@@ -1,0 +1,57 @@
+import { deepEqual, equal, match } from "node:assert/strict";
+import { test } from "node:test";
+import { compare, medianOf, worstOf } from "../src/report/compare.ts";
+import { lossTable } from "../src/report/headline.ts";
+import { targetTable } from "../src/report/targets.ts";
+import { bestLibrary, linesOf } from "../src/results.ts";
+
+function lines(name, costs, more = {}) {
+  const samples = Object.entries(costs).map(([contender, cost]) => [
+    contender,
+    [{ figures: typeof cost === "number" ? { "": cost } : cost, deviation: 0 }],
+  ]);
+  return linesOf({ name, contenders: {}, ...more }, { node: Object.fromEntries(samples) });
+}
+
+const ratios = (all) => compare(all, "yield*", bestLibrary).map(({ ratio }) => ratio);
+
+test("a workload counts once in the median, and any of its rows can be the worst", () => {
+  const sizes = [9, 9, 9, 0.5].flatMap((peer, i) =>
+    lines(`size ${i}`, { "yield*": 1, peer }, { workload: "sizes" })
+  );
+  const others = [2, 3].flatMap((peer) => lines(`other ${peer}`, { "yield*": 1, peer }));
+  const found = compare([...sizes, ...others], "yield*", bestLibrary);
+  equal(medianOf(found), 3);
+  equal(worstOf(found).line.name, "size 3");
+});
+
+test("Effect, Effection and the floors are never the best library", () => {
+  const apart = { "yield*": 1, Effect: 1, Effection: 1, bare: 1, thenable: 1 };
+  deepEqual(ratios([...lines("a", apart), ...lines("b", { ...apart, slow: 8, fast: 4 })]), [4]);
+});
+
+test("further metrics and footprints count in no median, but are listed if they lose", () => {
+  const metrics = { rate: { better: "higher" }, CPU: { better: "lower" } };
+  const all = [
+    ...lines("echo", { "yield*": { rate: 6, CPU: 4 }, peer: { rate: 2, CPU: 1 } }, { metrics }),
+    ...lines("memory", { "yield*": 2, peer: 1 }, { footprint: true }),
+  ];
+  deepEqual(ratios(all), [3]);
+  deepEqual(lossTable(all).match(/echo: \w+|memory/g), ["echo: CPU", "memory"]);
+});
+
+test("a near miss is a miss, and is not rounded up", () => {
+  const verdict = (peer) => targetTable(lines("a", { "yield*": 1, peer }));
+  match(verdict(2.49), /median 2.5× +\| 2.4× \*\*missed/);
+  match(verdict(2.5), /median 2.5× +\| 2.5× met/);
+});
+
+test("growth is judged against that of bare promises", () => {
+  const sized = (size, own, bare) =>
+    lines(`${size}`, { "yield*": own, bare }, { growth: { family: "spawn", size } });
+  match(targetTable([...sized(1000, 10, 1), ...sized(100_000, 20, 4)]), /growth.* 2.0× met/);
+  match(
+    targetTable([...sized(1000, 10, 1), ...sized(100_000, 40, 2)]),
+    /growth.* 0.50× \*\*missed/,
+  );
+});
