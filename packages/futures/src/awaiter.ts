@@ -1,72 +1,80 @@
+import { isCleanupWait } from "./cleanup-wait.ts";
 import { Context } from "./context.ts";
+import { ambient, type AwaitOwner } from "./driver/ambient.ts";
 import { pace } from "./driver/pace.ts";
 import { UsageError } from "./errors.ts";
-import { isPending, type Poll } from "./poll.ts";
+import { reportLateError } from "./late-error.ts";
+import { isPending, PENDING, type Poll, type Pollable } from "./poll.ts";
 import type { Clock } from "./time/clock.ts";
 import { systemClock } from "./time/system-clock.ts";
+import { Waker } from "./waker.ts";
 
-export type OnValue<T, A> = ((value: T) => A | PromiseLike<A>) | null | undefined;
-export type OnError<B> = ((error: unknown) => B | PromiseLike<B>) | null | undefined;
-
-/** A future, or what stands in for one that has been withdrawn. */
-export interface AwaitedFuture<T> {
-  /** Every class has the same one, so the call is cheaper than one of `pend`. */
-  inlinePend(cx: Context): Poll<T>;
-  drop?(): void;
-}
+type OnValue = ((value: never) => unknown) | null | undefined;
+type OnError = ((error: unknown) => unknown) | null | undefined;
 
 const RESOLVED = Promise.resolve();
 
-/** An awaiter that never had to wait, and so is known to no future. */
-let spare: Awaiter | undefined;
+/** Stands in for a future whose wait is to throw. */
+class Failure implements Pollable<never> {
+  declare readonly error: unknown;
 
-/** Resolves at once, unless the host is owed a turn. */
-function paced(): Promise<void> {
-  pace.spend(1);
-  return pace.isBlocked ? new Promise((resolve) => pace.afterHostTurn(resolve)) : RESOLVED;
-}
-
-/** The context behind one `await future`. It polls in the async context of that `await`. */
-export class Awaiter extends Context {
-  declare private isDone: boolean;
-  declare protected isWoken: boolean;
-  declare private isPolling: boolean;
-  declare private resume: (() => void) | undefined;
-
-  constructor() {
-    super();
-    this.isDone = this.isWoken = this.isPolling = false;
-    this.resume = undefined;
+  constructor(error: unknown) {
+    this.error = error;
   }
 
-  static take(): Awaiter {
-    const awaiter = spare ?? new Awaiter();
-    spare = undefined;
-    return awaiter;
+  pend(): never {
+    throw this.error;
+  }
+}
+
+/**
+ * The context behind one `await future`. It polls in the async context of that `await`. If that is
+ * in an async task, the task owns it and can withdraw it.
+ */
+export class Awaiter extends Context {
+  /** The owner's next older wait. */
+  declare older: Awaiter | undefined;
+  declare private newer: Awaiter | undefined;
+  declare private readonly owner: AwaitOwner | undefined;
+  /** What it polls, or what stands in for that. It is unset once the wait is over. */
+  declare private future: Pollable<unknown> | undefined;
+  /** What `then` gave, once it has had to wait. */
+  declare private promise: Promise<unknown> | undefined;
+  declare private resume: (() => void) | undefined;
+  declare private isWoken: boolean;
+
+  constructor(future: Pollable<unknown>, owner: AwaitOwner | undefined) {
+    super();
+    this.older = this.newer = undefined;
+    this.owner = owner;
+    this.future = future;
+    this.promise = this.resume = undefined;
+    this.isWoken = false;
   }
 
   get clock(): Clock {
-    return systemClock;
+    return this.owner === undefined ? systemClock : this.owner.context.clock;
   }
 
   get name(): string {
-    return "await";
+    return this.owner?.context.name ?? "await";
   }
 
   override get task(): Context | undefined {
-    return undefined;
+    return this.owner?.context;
   }
 
   get isFinished(): boolean {
-    return this.isDone;
+    return this.future === undefined;
   }
 
-  private get canBeWoken(): boolean {
-    return this.hasWakers || this.isWoken;
+  /** Whether it waits for a disposal, which a cancel leaves to finish. */
+  get isCleanup(): boolean {
+    return isCleanupWait(this.future!);
   }
 
   wake(): void {
-    const resume = this.resume;
+    const { resume } = this;
     this.isWoken = true;
     if (resume === undefined) return;
     this.resume = undefined;
@@ -76,103 +84,163 @@ export class Awaiter extends Context {
   }
 
   override futureDropped(): void {
-    if (!this.isPolling) this.wake();
+    // Without `resume` it is polling, or about to.
+    if (this.resume !== undefined) this.wake();
   }
 
-  /** Polls now, and again whenever it is woken, until it can call back. */
-  start<T, A, B>(
-    future: AwaitedFuture<T>,
-    onValue: OnValue<T, A>,
-    onError: OnError<B>,
-  ): Promise<unknown> {
-    let value: Poll<T>;
+  override takeLateError(error: unknown): boolean {
+    if (this.owner === undefined) return false;
+    ambient.cx = undefined;
+    return this.owner.takeLateError(error);
+  }
+
+  /** Answers a `then` whose first poll gave `value`. */
+  polled(value: Poll<unknown>, onValue: OnValue, onError: OnError): Promise<unknown> {
+    if (isPending(value)) return this.wait(onValue, onError);
+    this.end();
+    return paced().then(() => deliver(value, onValue));
+  }
+
+  /** Answers a `then` whose first poll threw `error`. */
+  failed(error: unknown, onError: OnError): Promise<unknown> {
+    this.end();
+    return paced().then(() => fail(error, onError));
+  }
+
+  /** Drops the future, and throws `error` at the `await`. */
+  withdraw(error: Error): void {
+    this.dropFuture();
+    // A `then` with no handler for it need not fail the process.
+    this.promise!.catch(ignore);
+    this.conclude(new Failure(error));
+  }
+
+  /** Drops the future, and never resumes the `await`. */
+  abandon(): void {
+    this.dropFuture();
+    this.conclude({ pend: (cx) => (new Waker().store(cx, "nothing"), PENDING) });
+  }
+
+  /** Takes a result that is ready now, so that a cancel which comes next cannot withdraw it. */
+  pollIfWoken(): void {
+    if (!this.isWoken) return;
     try {
-      value = this.poll(future);
+      const value = this.poll();
+      if (!isPending(value)) this.conclude({ pend: () => value });
     } catch (error) {
-      return paced().then(() => fail(error, onError));
+      this.conclude(new Failure(error));
     }
-    if (isPending(value)) return this.wait(future, onValue, onError);
-    if (this.canBeWoken) this.end();
-    else this.keepAsSpare();
-    return paced().then(() => deliver(value as T, onValue));
   }
 
-  /** Waits for a future whose first poll gave `PENDING`. */
-  protected wait<T, A, B>(
-    future: AwaitedFuture<T>,
-    onValue: OnValue<T, A>,
-    onError: OnError<B>,
-  ): Promise<unknown> {
-    return this.woken().then(() => this.finish(future, onValue, onError));
+  private wait(onValue: OnValue, onError: OnError): Promise<unknown> {
+    if (!this.hasWakers && !this.isWoken) return this.failed(this.dropUnwakeable(), onError);
+    const { owner } = this;
+    if (owner !== undefined) {
+      if ((this.older = owner.newestWait) !== undefined) this.older.newer = this;
+      owner.newestWait = this;
+    }
+    return this.promise = this.woken().then(() => this.finish(onValue, onError));
   }
 
-  protected keepAsSpare(): void {
-    keep(this);
-  }
-
-  protected woken(): Promise<void> {
+  private woken(): Promise<void> {
+    if (this.owner !== undefined) {
+      pace.expireSecond();
+      this.markWaiting();
+    }
     return this.isWoken ? paced() : new Promise((resolve) => this.resume = resolve);
   }
 
-  /** Polls once. A failure ends the awaiter. */
-  protected poll<T>(future: AwaitedFuture<T>): Poll<T> {
-    this.isWoken = false;
-    this.isPolling = true;
+  /** Polls after the first wake, which is nearly always the last, and so needs no loop. */
+  private finish(onValue: OnValue, onError: OnError): unknown {
+    // Throwing is slow, and a cancel may come to thousands of waits at once.
+    if (this.future instanceof Failure) return fail(this.future.error, onError);
+    let value: Poll<unknown>;
     try {
-      const value = future.inlinePend(this);
-      this.isPolling = false;
-      if (!isPending(value) || this.canBeWoken) return value;
-      future.drop?.();
-      throw new UsageError(
-        "An awaited future gave PENDING without storing a waker, so nothing could wake it. " +
-          "Call waker.store(cx, reason) first.",
-      );
+      value = this.poll();
+    } catch (error) {
+      return fail(error, onError);
+    }
+    return isPending(value) ? this.persist().then(onValue, onError) : deliver(value, onValue);
+  }
+
+  private async persist(): Promise<never> {
+    let value: Poll<unknown>;
+    do await this.woken(); while (isPending(value = this.poll()));
+    return value as never;
+  }
+
+  /** Polls again. A value or a failure ends the wait. */
+  private poll(): Poll<unknown> {
+    this.isWoken = false;
+    try {
+      const value = this.future!.pend(this);
+      if (!isPending(value)) this.end();
+      else if (!this.hasWakers && !this.isWoken) throw this.dropUnwakeable();
+      return value;
     } catch (error) {
       this.end();
       throw error;
     }
   }
 
-  /** Polls after the first wake, which is nearly always the last, and so needs no loop. */
-  protected finish<T, A, B>(
-    future: AwaitedFuture<T>,
-    onValue: OnValue<T, A>,
-    onError: OnError<B>,
-  ): unknown {
-    let value: Poll<T>;
-    try {
-      value = this.poll(future);
-    } catch (error) {
-      return fail(error, onError);
-    }
-    if (isPending(value)) return this.persist(future).then(onValue, onError);
-    this.end();
-    return deliver(value, onValue);
-  }
-
-  protected end(): void {
-    this.isDone = true;
+  private end(): void {
+    this.future = undefined;
     this.clearWakers();
+    if (this.promise !== undefined && this.owner !== undefined) this.leave(this.owner);
   }
 
-  private async persist<T>(future: AwaitedFuture<T>): Promise<T> {
-    let value: Poll<T>;
-    do await this.woken(); while (isPending(value = this.poll(future)));
+  private leave(owner: AwaitOwner): void {
+    const { older, newer } = this;
+    if (newer !== undefined) newer.older = older;
+    else if (owner.newestWait === this) owner.newestWait = older;
+    if (older !== undefined) older.newer = newer;
+    this.older = this.newer = undefined;
+  }
+
+  private dropUnwakeable(): UsageError {
+    this.dropFuture();
+    return new UsageError(
+      "An awaited future gave PENDING without storing a waker, so nothing could wake it. " +
+        "Call waker.store(cx, reason) first.",
+    );
+  }
+
+  private dropFuture(): void {
+    const { cx } = ambient;
+    ambient.cx = this;
+    try {
+      this.future!.drop?.();
+    } catch (failure) {
+      reportLateError(failure);
+    } finally {
+      ambient.cx = cx;
+    }
+  }
+
+  private conclude(outcome: Pollable<unknown>): void {
     this.end();
-    return value;
+    this.future = outcome;
+    this.wake();
   }
 }
 
-function keep(awaiter: Awaiter): void {
-  spare = awaiter;
+/** Resolves at once, unless the host is owed a turn. */
+function paced(): Promise<void> {
+  pace.spend(1);
+  return pace.isBlocked ? hostTurn() : RESOLVED;
 }
 
-function deliver<T, A>(value: T, onValue: OnValue<T, A>): A | PromiseLike<A> {
-  return typeof onValue === "function" ? onValue(value) : value as never;
+function hostTurn(): Promise<void> {
+  return new Promise((resolve) => pace.afterHostTurn(resolve));
 }
 
-/** Gives `error` to the handler of a `then`, or throws it if there is none. */
-export function fail<B>(error: unknown, onError: OnError<B>): B | PromiseLike<B> {
+function deliver(value: unknown, onValue: OnValue): unknown {
+  return typeof onValue === "function" ? onValue(value as never) : value;
+}
+
+function fail(error: unknown, onError: OnError): unknown {
   if (typeof onError === "function") return onError(error);
   throw error;
 }
+
+function ignore(): void {}

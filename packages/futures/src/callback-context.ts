@@ -15,16 +15,18 @@ import { systemClock } from "./time/system-clock.ts";
  * ```
  */
 export class CallbackContext extends Context {
-  override readonly name: string;
-  override readonly isFinished: boolean = false;
+  declare readonly name: string;
+  declare readonly isFinished: boolean;
   /** The clock of its timers. By default, that of whichever task is running. */
-  fixedClock: Clock | undefined = undefined;
-  private readonly onWake: (() => void) | undefined;
+  declare fixedClock: Clock | undefined;
+  declare private readonly onWake: (() => void) | undefined;
 
   /** `onWake` must not poll or run a task: it may only arrange for that. */
   constructor(name: string, onWake?: () => void) {
     super();
     this.name = name;
+    this.isFinished = false;
+    this.fixedClock = undefined;
     this.onWake = onWake;
   }
 

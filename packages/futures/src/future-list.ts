@@ -3,9 +3,15 @@ import type { FutureCore } from "./future-core.ts";
 
 /** A first-in, first-out list of waiters. Joining and leaving take constant time and no memory. */
 export class FutureList<Data = void> {
-  private head: FutureCore<Data> | undefined = undefined;
-  private tail: FutureCore<Data> | undefined = undefined;
-  private count = 0;
+  declare private head: FutureCore<Data> | undefined;
+  declare private tail: FutureCore<Data> | undefined;
+  declare private count: number;
+
+  /** Makes an empty list. */
+  constructor() {
+    this.head = this.tail = undefined;
+    this.count = 0;
+  }
 
   /** How many waiters are listed. */
   get size(): number {

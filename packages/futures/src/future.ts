@@ -1,3 +1,4 @@
+import { Awaiter } from "./awaiter.ts";
 import type { Context } from "./context.ts";
 import { ambient, answerProbe, preempt, PROBE, SUSPENDED } from "./driver/ambient.ts";
 import {
@@ -11,7 +12,6 @@ import {
 } from "./future-state.ts";
 import { claimSingleCopy } from "./single-copy.ts";
 import { PENDING, type Poll, type Pollable } from "./poll.ts";
-import { awaitFuture } from "./task-awaiter.ts";
 
 claimSingleCopy(import.meta.url);
 
@@ -162,7 +162,18 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
     onValue?: ((value: T) => A | PromiseLike<A>) | null,
     onError?: ((error: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
-    return awaitFuture<T, A, B>(this as never, onValue, onError) as Promise<A | B>;
+    const owner = ambient.findAwaitOwner?.();
+    if (owner !== undefined && !owner.pollsDirectly) {
+      return owner.awaitAsChild(this as never, onValue as never, onError as never) as never;
+    }
+    const awaiter = new Awaiter(this, owner);
+    let value: Poll<T>;
+    try {
+      value = this.pend(awaiter);
+    } catch (error) {
+      return awaiter.failed(error, onError) as never;
+    }
+    return awaiter.polled(value, onValue, onError) as never;
   }
 
   /** Consumes the future, like `Promise.prototype.catch`. */

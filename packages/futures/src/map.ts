@@ -4,8 +4,8 @@ import { Future } from "./future.ts";
 import { isPending, PENDING, type Poll, type Pollable } from "./poll.ts";
 
 class Mapped<T, U> extends Future<U> {
-  private readonly child: Future<T>;
-  private readonly transform: (value: T) => U;
+  declare private readonly child: Future<T>;
+  declare private readonly transform: (value: T) => U;
 
   constructor(child: Future<T>, transform: (value: T) => U) {
     super();

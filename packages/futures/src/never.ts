@@ -4,7 +4,12 @@ import { PENDING } from "./poll.ts";
 import { Waker } from "./waker.ts";
 
 class Never extends Future<never> {
-  private readonly waker = new Waker();
+  declare private readonly waker: Waker;
+
+  constructor() {
+    super();
+    this.waker = new Waker();
+  }
 
   protected poll(cx: Context): typeof PENDING {
     this.waker.store(cx, "never()");

@@ -3,11 +3,6 @@ import { type Context, FutureCore, FutureList, type Reason } from "@pendant/futu
 /** A place in a gate's queue. Its data is the claim; once it is ready, the claim is held for it. */
 export type Ticket = FutureCore<number>;
 
-/** A future, as a gate sees it. */
-export interface GateWait {
-  ticket: Ticket | undefined;
-}
-
 /**
  * The queue under every lock and channel. A released claim is handed straight to the oldest
  * waiter, so no newcomer can take it first, and a waiter that withdraws hands it on.
@@ -45,20 +40,24 @@ export abstract class Gate {
     return ticket;
   }
 
-  /** Waits for a claim that `tryTake` refused, and gives true once it is the caller's. */
-  poll(wait: GateWait, claim: number, cx: Context, reason: Reason): boolean {
-    const ticket = wait.ticket ??= this.enqueue(claim);
-    if (!ticket.pollReady(cx, reason)) return false;
+  /**
+   * Polls for a claim. Gives nothing once it is the caller's, and until then the ticket to pass to
+   * the next poll, or to `withdraw`.
+   */
+  poll(ticket: Ticket | undefined, claim: number, cx: Context, reason: Reason): Ticket | undefined {
+    if (ticket === undefined) {
+      if (this.tryTake(claim)) return undefined;
+      ticket = this.enqueue(claim);
+    }
+    if (!ticket.pollReady(cx, reason)) return ticket;
     ticket.isReady = false;
     this.spare = ticket;
-    return true;
+    return undefined;
   }
 
   /** Ends a wait as if it had never begun. */
-  withdraw(wait: GateWait): void {
-    const ticket = wait.ticket;
+  withdraw(ticket: Ticket | undefined): void {
     if (ticket === undefined) return;
-    wait.ticket = undefined;
     const wasGranted = ticket.isReady;
     ticket.reset();
     this.spare = ticket;

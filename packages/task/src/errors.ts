@@ -1,3 +1,5 @@
+let latest: { readonly task: string; readonly error: CancelledError } | undefined;
+
 /** What waiting for a cancelled task gives, and what the wait of a cancelled async function throws. */
 export class CancelledError extends Error {
   override name = "CancelledError";
@@ -7,12 +9,18 @@ export class CancelledError extends Error {
     super(`Task "${task}" was cancelled`, options);
   }
 
-  /** The stack would show only the canceller, and costs more than the whole cancel. @internal */
+  /**
+   * The stack would show only the canceller, and costs more than the whole cancel. So does any error
+   * on Deno, so tasks of one name that are cancelled together share one. @internal
+   */
   static withoutStack(task: string): CancelledError {
+    if (latest?.task === task) return latest.error;
+    if (latest === undefined) void Promise.resolve().then(() => latest = undefined);
     const limit = Error.stackTraceLimit;
     Reflect.set(Error, "stackTraceLimit", 0);
     const error = new CancelledError(task);
     Reflect.set(Error, "stackTraceLimit", limit);
+    latest = { task, error };
     return error;
   }
 }

@@ -1,4 +1,4 @@
-import { exitFlushes } from "@pendant/futures/driver";
+import { exitFlushes, MAX_HOST_DELAY_MS } from "@pendant/futures/driver";
 import { CancelledError, LeftPendingError } from "./errors.ts";
 import { isHangupIgnored } from "./hangup.ts";
 import { causes } from "./runtime/failures.ts";
@@ -12,7 +12,6 @@ type Signal = keyof typeof EXIT_CODES;
 const ECHO_MS = 100;
 /** How long output that the host has buffered may hold up the exit. */
 const FLUSH_MS = 1000;
-const MAX_HOST_DELAY_MS = 2 ** 31 - 1;
 
 /**
  * Ends the process on a signal or a stray error: cancels every `main`, lets the code around each

@@ -17,13 +17,13 @@ class YieldNow implements Steps<void> {
 
   next(): IteratorResult<typeof PENDING, void> {
     this.hasYielded = !this.hasYielded;
-    if (!this.hasYielded) return { done: true, value: undefined };
+    if (!this.hasYielded) return { value: undefined, done: true };
     currentContext().wake();
     return SUSPENDED;
   }
 
   return(): IteratorResult<typeof PENDING, void> {
-    return { done: true, value: undefined };
+    return { value: undefined, done: true };
   }
 
   throw(error: unknown): IteratorResult<typeof PENDING, void> {

@@ -1,4 +1,4 @@
-import type { TaskAwaiter } from "../task-awaiter.ts";
+import type { Awaiter } from "../awaiter.ts";
 import type { Context } from "../context.ts";
 import { UsageError } from "../errors.ts";
 import { PENDING } from "../poll.ts";
@@ -9,8 +9,8 @@ export interface AwaitOwner {
   readonly context: Context;
   /** Whether an `await` may poll by itself. If not, it is handed to `awaitAsChild`. */
   readonly pollsDirectly: boolean;
-  /** The newest pending `await`, which links to the rest. Only `TaskAwaiter` writes it. */
-  newestWait: TaskAwaiter | undefined;
+  /** The newest pending `await`, which links to the rest. Only `Awaiter` writes it. */
+  newestWait: Awaiter | undefined;
   /** `then` for a future, in the owner's own way. */
   awaitAsChild(future: never, onValue: never, onError: never): Promise<unknown>;
   /** As `Context`'s. */

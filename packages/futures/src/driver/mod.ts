@@ -11,10 +11,10 @@ export {
   PROBE,
   SUSPENDED,
 } from "./ambient.ts";
-export { soon } from "./host-turn.ts";
+export { MAX_HOST_DELAY_MS, soon } from "./host-turn.ts";
 export { pace } from "./pace.ts";
 export { type Runnable, RunQueue } from "./run-queue.ts";
-export type { TaskAwaiter } from "../task-awaiter.ts";
+export type { Awaiter } from "../awaiter.ts";
 export { isCleanupWait } from "../cleanup-wait.ts";
 export { exitFlushes } from "../exit.ts";
 export { handOver, hold, planDisposal, release, unheldIn } from "../ownership.ts";

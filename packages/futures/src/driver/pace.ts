@@ -1,8 +1,10 @@
 import { Queue } from "../queue.ts";
 import { completeHostTurn, soon } from "./host-turn.ts";
 
-/** A turn is requested after this long, and work stops if it has not come after as long again. */
-const HALF_SLICE_MS = 1;
+/** A turn is requested this long after the last one. */
+const REQUEST_AFTER_MS = 0.25;
+/** Work stops if the turn has not come this long after the request. */
+const BLOCK_AFTER_MS = 1.75;
 /** The clock is read about this often; operations are only counted in between. */
 const CHECK_EVERY_MS = 0.25;
 const MAX_STRIDE = 128;
@@ -49,9 +51,9 @@ export class Pace {
     return this.knownSecond;
   }
 
-  /** Told that the thread may have been idle. */
+  /** Told that the thread may have been idle. It cannot have been if a turn is still due. */
   expireSecond(): void {
-    this.knownSecond = -1;
+    if (this.requestedAt === Infinity) this.knownSecond = -1;
   }
 
   private readClock(): number {
@@ -65,8 +67,8 @@ export class Pace {
     const fitting = (this.stride - this.untilCheck) * CHECK_EVERY_MS / (now - this.checkedAt);
     this.untilCheck = this.stride = Math.max(1, Math.min(fitting, this.stride * 4, MAX_STRIDE)) | 0;
     this.checkedAt = now;
-    if (now - this.requestedAt >= HALF_SLICE_MS) this.isBlocked = true;
-    else if (this.requestedAt === Infinity && now - this.turnedAt >= HALF_SLICE_MS) {
+    if (now - this.requestedAt >= BLOCK_AFTER_MS) this.isBlocked = true;
+    else if (this.requestedAt === Infinity && now - this.turnedAt >= REQUEST_AFTER_MS) {
       this.requestedAt = now;
       soon(() => this.isBlocked ? completeHostTurn(() => this.renew()) : this.renew());
     }

@@ -1,8 +1,5 @@
-import { completeHostTurn, soon } from "../driver/host-turn.ts";
+import { completeHostTurn, MAX_HOST_DELAY_MS, soon } from "../driver/host-turn.ts";
 import { Clock } from "./clock.ts";
-
-/** Hosts fire a longer delay at once. */
-const MAX_HOST_DELAY_MS = 2 ** 31 - 1;
 
 /** A host timer that is this late shows that the event loop was stalled. */
 const STALL_MS = 25;

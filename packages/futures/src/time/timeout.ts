@@ -29,6 +29,14 @@ abstract class TimeLimit<T, Outcome> extends Future<Outcome> {
     this.timer = undefined;
   }
 
+  override pend(cx: Context): Poll<Outcome> {
+    return this.inlinePend(cx);
+  }
+
+  override next(): IteratorResult<typeof PENDING, Outcome> {
+    return this.inlineNext();
+  }
+
   protected abstract inTime(value: T): Outcome;
   /** Drops the child, and gives the outcome. */
   protected abstract late(cx: Context): Outcome;

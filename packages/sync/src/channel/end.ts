@@ -9,7 +9,7 @@ export class End<T> {
   declare readonly gate: Permits;
   declare isOpen: boolean;
   /** A clone's own waits, so that closing many clones does not wake every waiter each time. */
-  declare readonly tickets: Set<Ticket> | undefined;
+  declare private readonly tickets: Set<Ticket> | undefined;
 
   constructor(state: ChannelState<T>, gate: Permits, isClone: boolean) {
     this[OPENED] = openingStamp();
@@ -17,6 +17,22 @@ export class End<T> {
     this.gate = gate;
     this.isOpen = true;
     this.tickets = isClone ? new Set() : undefined;
+  }
+
+  /** `Gate.poll`, for one permit. */
+  pollPermit(last: Ticket | undefined, cx: Context, reason: string): Ticket | undefined {
+    const ticket = this.gate.poll(last, 1, cx, reason);
+    if (this.tickets !== undefined && ticket !== last) {
+      if (ticket === undefined) this.tickets.delete(last!);
+      else this.tickets.add(ticket);
+    }
+    return ticket;
+  }
+
+  /** `Gate.withdraw`. */
+  withdraw(ticket: Ticket): void {
+    this.tickets?.delete(ticket);
+    this.gate.withdraw(ticket);
   }
 
   /** Closes this end and wakes its waits. Gives false if it was closed already. */
@@ -38,7 +54,7 @@ export interface ChannelFuture<T> extends Future<T> {
 /** A wait for one permit from an end's gate. */
 export abstract class EndFuture<T, E extends End<unknown>> extends Future<T> {
   declare protected readonly owner: E;
-  declare ticket: Ticket | undefined;
+  declare protected ticket: Ticket | undefined;
 
   constructor(owner: E) {
     super();
@@ -46,18 +62,8 @@ export abstract class EndFuture<T, E extends End<unknown>> extends Future<T> {
     this.ticket = undefined;
   }
 
-  /** Gives true once the permit is the caller's. Until then it stores the polling task. */
-  protected pollPermit(cx: Context, reason: string): boolean {
-    const { gate, tickets } = this.owner;
-    if (this.ticket === undefined && gate.tryTake(1)) return true;
-    const isGranted = gate.poll(this, 1, cx, reason);
-    if (isGranted) tickets?.delete(this.ticket!);
-    else tickets?.add(this.ticket!);
-    return isGranted;
-  }
-
   protected override abandon(): void {
-    if (this.ticket !== undefined) this.owner.tickets?.delete(this.ticket);
-    this.owner.gate.withdraw(this);
+    if (this.ticket !== undefined) this.owner.withdraw(this.ticket);
+    this.ticket = undefined;
   }
 }

@@ -128,13 +128,12 @@ class Receive<T> extends EndFuture<T | typeof CLOSED, ReceivingEnd<T>> {
 
   protected poll(cx: Context): Poll<T | typeof CLOSED> {
     const receiver = this.owner;
-    // A receive that need not wait skips the general path, which saves a fifth on Bun.
-    if (this.ticket === undefined && receiver.isOpen && receiver.gate.tryTake(1)) {
-      return receiver.state.take();
+    if (receiver.isFinished) {
+      this.abandon();
+      return receiver.refuse();
     }
-    if (!receiver.isFinished) return this.pollPermit(cx, REASON) ? receiver.state.take() : PENDING;
-    this.abandon();
-    return receiver.refuse();
+    if ((this.ticket = receiver.pollPermit(this.ticket, cx, REASON)) !== undefined) return PENDING;
+    return receiver.state.take();
   }
 }
 
@@ -156,7 +155,7 @@ class ReceiveMany<T> extends EndFuture<T[] | typeof CLOSED, ReceivingEnd<T>> {
       this.abandon();
       return receiver.refuse();
     }
-    if (!this.pollPermit(cx, REASON)) return PENDING;
+    if ((this.ticket = receiver.pollPermit(this.ticket, cx, REASON)) !== undefined) return PENDING;
     const { state, gate } = receiver;
     const items = [state.take()];
     while (items.length < this.max && gate.tryTake(1)) items.push(state.take());

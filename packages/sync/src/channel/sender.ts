@@ -130,9 +130,7 @@ class Send<T> extends EndFuture<boolean, SendingEnd<T>> {
       this.abandon();
       return sender.refuse();
     }
-    // A send that need not wait skips the general path, which saves a fifth on Bun.
-    const hasRoom = this.ticket === undefined && sender.gate.tryTake(1);
-    if (!hasRoom && !this.pollPermit(cx, REASON)) return PENDING;
+    if ((this.ticket = sender.pollPermit(this.ticket, cx, REASON)) !== undefined) return PENDING;
     sender.state.put(this.item);
     return true;
   }
@@ -145,8 +143,11 @@ class Reserve<T> extends EndFuture<Reservation<T> | undefined, SendingEnd<T>> {
 
   protected poll(cx: Context): Poll<Reservation<T> | undefined> {
     const sender = this.owner;
-    if (!sender.isClosed) return this.pollPermit(cx, REASON) ? new Slot(sender) : PENDING;
-    this.abandon();
-    return void sender.refuse();
+    if (sender.isClosed) {
+      this.abandon();
+      return void sender.refuse();
+    }
+    if ((this.ticket = sender.pollPermit(this.ticket, cx, REASON)) !== undefined) return PENDING;
+    return new Slot(sender);
   }
 }

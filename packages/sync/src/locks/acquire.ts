@@ -25,7 +25,7 @@ export class Access<G> {
 export class Acquire<G> extends Future<G> {
   declare private readonly access: Access<G>;
   declare private readonly claim: number;
-  declare ticket: Ticket | undefined;
+  declare private ticket: Ticket | undefined;
 
   constructor(access: Access<G>, claim: number) {
     super();
@@ -45,15 +45,13 @@ export class Acquire<G> extends Future<G> {
   protected poll(cx: Context): Poll<G> {
     const { access, claim } = this;
     const gate = access.gate;
-    const isTaken = this.ticket === undefined && gate.tryTake(claim) ||
-      gate.poll(this, claim, cx, access);
-    if (!isTaken) return PENDING;
+    if ((this.ticket = gate.poll(this.ticket, claim, cx, access)) !== undefined) return PENDING;
     gate.holder = cx.task;
     return access.guard(gate, claim);
   }
 
   protected override abandon(): void {
-    this.access.gate.withdraw(this);
+    this.access.gate.withdraw(this.ticket);
   }
 }
 

@@ -1,4 +1,4 @@
-import { checkOptions, type ClockOptions, now, sleep, UsageError } from "@pendant/futures";
+import { checkOptions, type ClockOptions, now, ready, sleep, UsageError } from "@pendant/futures";
 import { CancelledError } from "../errors.ts";
 import { makeAwaitable } from "../runtime/awaitable.ts";
 import { causes } from "../runtime/failures.ts";
@@ -68,7 +68,9 @@ export function retry<T>(
 
 function* attempts<T>(fn: (attempt: number) => TaskOrPromise<T>, options: RetryOptions): Task<T> {
   const { retries = 5, shouldRetry, onRetry } = options;
-  const time = (): number => options.clock?.now() ?? now();
+  const { clock } = options;
+  // With no delays, there is nothing that a healthy run could start again.
+  const time = (): number => options.minDelay === 0 ? 0 : clock?.now() ?? now();
   for (let attempt = 1, failures = 1;; attempt++, failures++) {
     const startedAt = time();
     try {
@@ -79,7 +81,7 @@ function* attempts<T>(fn: (attempt: number) => TaskOrPromise<T>, options: RetryO
       if (time() - startedAt >= HEALTHY_MS) failures = 1;
       const delay = backoff(failures, options);
       onRetry?.(error, attempt, delay);
-      yield* sleep(delay, { clock: options.clock });
+      yield* delay === 0 ? ready() : sleep(delay, { clock });
     }
   }
 }

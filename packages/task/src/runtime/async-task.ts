@@ -1,5 +1,5 @@
 import { type Context, discard, Future, reportLateError } from "@pendant/futures";
-import { type AwaitOwner, isCleanupWait, type TaskAwaiter } from "@pendant/futures/driver";
+import { type Awaiter, type AwaitOwner, isCleanupWait } from "@pendant/futures/driver";
 import { CancelledError, GraceError, isCancellation, LeftPendingError } from "../errors.ts";
 import { dropWork, type Task } from "../task.ts";
 import { AwaitedChild } from "./awaited-child.ts";
@@ -41,7 +41,7 @@ export class AsyncTask extends Nested<unknown> implements AwaitOwner {
   /** The fiber that called it. The function of an awaited `fromPromise` may have none. */
   declare readonly fiber: Fiber | undefined;
   declare pollsDirectly: boolean;
-  declare newestWait: TaskAwaiter | undefined;
+  declare newestWait: Awaiter | undefined;
   declare promise: PromiseLike<unknown> | undefined;
   /** For the function of a `fromPromise`, which nobody joins: it ends when this has an outcome. */
   declare subscription: { readonly outcome: unknown } | undefined;
@@ -172,8 +172,8 @@ export class AsyncTask extends Nested<unknown> implements AwaitOwner {
   }
 
   /** Its waits, oldest first. */
-  waits(): TaskAwaiter[] {
-    const waits: TaskAwaiter[] = [];
+  waits(): Awaiter[] {
+    const waits: Awaiter[] = [];
     for (let wait = this.newestWait; wait !== undefined; wait = wait.older) waits.push(wait);
     return waits.reverse();
   }

@@ -6,14 +6,16 @@ import { startTree } from "./root.ts";
 
 type Handler = ((value: never) => unknown) | null | undefined;
 
-/** A generator that has finished would give `undefined` to a second `await`. */
-const awaited = new WeakSet<object>();
+/** Marks a generator, which once it has finished would give `undefined` to a second `await`. */
+const AWAITED = Symbol("AWAITED");
 
 const methods = {
   /** Runs it as a child of the async task that awaits it, or else as a tree of its own. */
   then(this: AwaitableTask<never>, onValue: Handler, onError: Handler): Promise<unknown> {
-    if ("next" in this && (awaited.has(this) || !awaited.add(this))) {
-      return Promise.reject(alreadyRun()).then(onValue, onError as never);
+    const steps = this as { next?: unknown; [AWAITED]?: true };
+    if (steps.next !== undefined) {
+      if (steps[AWAITED]) return Promise.reject(alreadyRun()).then(onValue, onError as never);
+      steps[AWAITED] = true;
     }
     const owner = currentAsyncTask();
     if (owner !== undefined) return owner.awaitAsChild(this, onValue as never, onError as never);

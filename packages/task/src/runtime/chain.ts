@@ -15,6 +15,14 @@ export interface Frame {
 
 const generatorPrototype: Generator = Object.getPrototypeOf(function* () {}).prototype;
 
+/** The `next` of every native generator of this realm. */
+export const generatorNext: Generator["next"] = generatorPrototype.next;
+
+/** Whether `value` is a native generator of this realm. */
+export function isGenerator(value: unknown): value is Generator {
+  return (value as Generator | undefined)?.next === generatorNext;
+}
+
 function revealReceiver(this: Steps): IteratorYieldResult<Steps> {
   ambient.onProbe?.();
   return { value: this, done: false };
@@ -35,8 +43,8 @@ export function checkGeneratorPrototype(): void {
  */
 export function checkCancellable<S extends Steps>(steps: S): S {
   // The library's own waits have a `then` or a supervisor, and other iterators have neither.
-  const isOwn = steps.next === generatorPrototype.next || "then" in steps || "supervisor" in steps;
-  if (isOwn) return steps;
+  const { then, supervisor } = steps as { then?: unknown; supervisor?: unknown };
+  if (then !== undefined || supervisor !== undefined || isGenerator(steps)) return steps;
   throw new UsageError(
     "This task is not a native generator of Pendant's realm, so a cancel could not stop it. " +
       "Compile for ES2022 or later, and load Pendant in the same vm context as the task.",

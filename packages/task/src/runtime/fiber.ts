@@ -12,7 +12,7 @@ import { CancelledError } from "../errors.ts";
 import type { TaskHandle } from "../handle.ts";
 import { type Call, dropWork, type Steps, type Work } from "../task.ts";
 import { currentAsyncTask } from "./async-context.ts";
-import { findCallSite } from "./chain.ts";
+import { findCallSite, generatorNext, isGenerator } from "./chain.ts";
 import type { Environment } from "./environment.ts";
 import { defaultExecutor } from "./executor.ts";
 import { combine } from "./failures.ts";
@@ -54,6 +54,10 @@ const QUEUED_FOR_LAST_POLL = 2 << 8;
 const RUNNING = 1 << 10;
 /** It has an entry in `controllers`. */
 const HAS_SIGNAL = 1 << 11;
+/** Its label is its `Joiners`. */
+const HAS_JOINERS = 1 << 12;
+/** Its steps are a native generator. */
+const IS_GENERATOR = 1 << 13;
 
 const controllers = new WeakMap<Fiber, AbortController>();
 
@@ -189,7 +193,8 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
 
   join(): Future<T> {
     if (this.isFinished) return waitUntil<T, Fiber<T>>(ENDED as Joiners<T>, this);
-    if (!(this.label instanceof Joiners)) this.label = new Joiners(this.label);
+    if ((this.state & HAS_JOINERS) === 0) this.label = new Joiners(this.label);
+    this.state |= HAS_JOINERS;
     return waitUntil<T, Fiber<T>>(this.label as Joiners<T>, this);
   }
 
@@ -337,9 +342,7 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
 
   /** Passes a proper suspension or an end through, and throws any other back into the task. */
   checkSuspension(steps: Steps, result: IteratorResult<unknown>): IteratorResult<unknown> {
-    while (!result.done) {
-      const canWake = this.hasWakers || this.isQueued || this.nested !== undefined;
-      if (canWake && isPending(result.value)) break;
+    while (!result.done && !this.isProperSuspension(result)) {
       const error = badSuspension(this.name, result.value);
       if (steps.throw === undefined) throw error;
       result = steps.throw(error);
@@ -347,17 +350,35 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
     return result;
   }
 
+  private isProperSuspension(result: IteratorResult<unknown>): boolean {
+    const canWake = this.hasWakers || this.isQueued || this.nested !== undefined;
+    return canWake && isPending(result.value);
+  }
+
   /** This and `stop` give the phase that the task has ended in, or 0 if it goes on. */
   private resume(): number {
-    if ((this.state & PHASE) === NEW) {
-      this.setState(PHASE, STARTED);
-      this.slot = this.env.starter.startWork(this.slot as Work<T>, this.role === CLEANUP);
-    }
+    if ((this.state & PHASE) === NEW) this.start();
     const steps = this.slot as Steps;
-    const result = this.checkSuspension(steps, steps.next());
-    if (!result.done) return 0;
+    // Each generator function has a prototype of its own, which makes `steps.next` slow to find.
+    let result: IteratorResult<unknown> = (this.state & IS_GENERATOR) !== 0
+      ? generatorNext.call(steps)
+      : steps.next();
+    if (!result.done) {
+      if (this.isProperSuspension(result)) return 0;
+      if (!(result = this.checkSuspension(steps, result)).done) return 0;
+    }
     this.slot = result.value;
     return SUCCEEDED;
+  }
+
+  private start(): void {
+    this.setState(PHASE, STARTED);
+    const work = this.slot as Work<T>;
+    if (typeof work === "function" || !isGenerator(work)) {
+      this.slot = this.env.starter.startWork(work, this.role === CLEANUP);
+      if (!isGenerator(this.slot as Steps)) return;
+    }
+    this.state |= IS_GENERATOR;
   }
 
   private stop(hasLastPoll: boolean): number {
@@ -397,7 +418,7 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
     const group = this.group;
     if (group === undefined) return;
     this.clearWakers();
-    if (this.label instanceof Joiners) this.label.waiters.resolveAll();
+    if ((this.state & HAS_JOINERS) !== 0) (this.label as Joiners<T>).waiters.resolveAll();
     const successor = group.memberEnded(this);
     // A handle that outlives its scope keeps nothing of it.
     this.group = undefined;

@@ -81,14 +81,14 @@ export class NestedGroup extends Group implements Steps {
       ambient.fuel = 0;
     }
     parent.nested = undefined;
-    if (this.hasValue) return { done: true, value: this.value };
+    if (this.hasValue) return { value: this.value, done: true };
     const error = this.supervisor.failure(this);
     throw this.supervisor.addsCallers ? addCallers(error) : error;
   }
 
   return(value: unknown): IteratorResult<typeof PENDING> {
     if (this.parent === undefined) this.supervisor.dropInputs();
-    return { done: true, value };
+    return { value, done: true };
   }
 
   throw(error: unknown): IteratorResult<typeof PENDING> {

@@ -19,8 +19,28 @@ import { Fiber } from "./fiber.ts";
 
 type Start<T> = (task: { readonly signal: AbortSignal }) => PromiseLike<T>;
 
-/** A reaction cannot be removed, so every wait for one promise shares one. */
-const subscriptions = new WeakMap<Promise<unknown>, Subscription<unknown>>();
+/** Makes its subclass add a private field to `target`. */
+class FieldOn {
+  constructor(target: object) {
+    return target;
+  }
+}
+
+/**
+ * A reaction cannot be removed, so every wait for one promise shares one. It is kept in a private
+ * field of the promise, since an entry in a `WeakMap` costs more than the rest of the wait.
+ */
+class Subscribed extends FieldOn {
+  #subscription: unknown;
+
+  static get<T>(promise: Promise<T>): Subscription<T> | undefined {
+    return #subscription in promise ? promise.#subscription as Subscription<T> : undefined;
+  }
+
+  static set<T>(promise: Promise<T>, subscription: Subscription<T>): void {
+    if (Object.isExtensible(promise)) new Subscribed(promise).#subscription = subscription;
+  }
+}
 
 /** The outcome of one promise, and what becomes of it if every wait is dropped. */
 class Subscription<T> {
@@ -47,9 +67,9 @@ class Subscription<T> {
 
   static join<T>(source: PromiseLike<T>, since: number | undefined): Subscription<T> {
     const promise = Promise.resolve(source) as Promise<T>;
-    let subscription = subscriptions.get(promise) as Subscription<T> | undefined;
+    let subscription = Subscribed.get(promise);
     if (subscription === undefined) {
-      subscriptions.set(promise, subscription = new Subscription(promise, since));
+      Subscribed.set(promise, subscription = new Subscription(promise, since));
     } else {
       subscription.waits++;
       subscription.since = undefined;

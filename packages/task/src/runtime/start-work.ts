@@ -8,7 +8,7 @@ import {
   keepAsyncContextOn,
 } from "./async-context.ts";
 import { AsyncTask } from "./async-task.ts";
-import { checkCancellable } from "./chain.ts";
+import { checkCancellable, isGenerator } from "./chain.ts";
 import { CLEANUP, currentFiber } from "./fiber.ts";
 import { isGeneratorMaker } from "./generator-makers.ts";
 import { PromiseFuture } from "./promise-future.ts";
@@ -73,6 +73,7 @@ export function startWork(work: Work<unknown> | Call, isCleanup: boolean): Steps
       : work instanceof Call
       ? callAsTask(work.fn, work.self, work.argument)
       : work) as Task<unknown> | undefined;
+  if (isGenerator(task)) return task as Steps;
   const steps = task?.[Symbol.iterator]?.();
   // Arrays, sets and the like are iterable too, but only a task's steps can be thrown into.
   if (isCleanup && steps?.throw === undefined) return done();
@@ -84,8 +85,10 @@ export function startWork(work: Work<unknown> | Call, isCleanup: boolean): Steps
 function* done(): Generator<never, void> {}
 
 function checkTask<T>(task: Task<T>): Task<T> {
-  if (task?.[Symbol.iterator] === undefined) throw notATask(task);
-  return "next" in task ? checkCancellable(task as Task<T> & Steps<T>) : task;
+  if (isGenerator(task)) return task;
+  const steps = task as Task<T> & Steps<T>;
+  if (steps?.[Symbol.iterator] === undefined) throw notATask(task);
+  return steps.next === undefined ? task : checkCancellable(steps);
 }
 
 function notATask(value: unknown): UsageError {

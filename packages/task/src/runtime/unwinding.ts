@@ -9,7 +9,7 @@ import { overdue } from "./inspect.ts";
 /** Each `return()` cuts one waiting `finally` short. A generator that swallows them never ends. */
 const MAX_CUTS = 8;
 
-const alreadyDone = (): IteratorResult<never> => ({ done: true, value: undefined });
+const alreadyDone = (): IteratorResult<never> => ({ value: undefined, done: true });
 
 /** Takes a cancelled task's generators apart, innermost first, running the cleanup of each. */
 export class Unwinding {

@@ -1,8 +1,7 @@
-import { pace, soon } from "@pendant/futures/driver";
+import { MAX_HOST_DELAY_MS, pace, soon } from "@pendant/futures/driver";
 
 // Taken now, so that a test runner's fake timers do not stop the simulation.
 const { setTimeout, clearTimeout } = globalThis;
-const MAX_HOST_DELAY_MS = 2 ** 31 - 1;
 
 /** Reads real time, in milliseconds. */
 export const realNow: () => number = performance.now.bind(performance);
