@@ -1,10 +1,13 @@
 // Builds the package in the current folder. With --merge, the modules of its main entry become
 // one file, because Node spends about half a millisecond on each module that it loads.
 import { execSync } from "node:child_process";
-import { globSync, readFileSync, rmSync } from "node:fs";
-import { relative } from "node:path";
+import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import process from "node:process";
+import { fileURLToPath } from "node:url";
 import { type OutputOptions, rollup } from "rollup";
+import { withLocalBindings } from "./build/local-bindings.ts";
+import { Module, specialise } from "./build/specialise.ts";
 
 async function merge(): Promise<void> {
   const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -30,6 +33,24 @@ async function merge(): Promise<void> {
   }
 }
 
+/** Rewrites each module for speed, and keeps its meaning. */
+function optimise(): void {
+  const corePath = fileURLToPath(new URL("../packages/futures/dist/core.js", import.meta.url));
+  const modules = new Map<string, Module>();
+  function read(path: string): Module {
+    const load = (specifier: string): Module | undefined => {
+      if (specifier === "@pendant/futures") return read(corePath);
+      return specifier.startsWith(".") ? read(resolve(path, "..", specifier)) : undefined;
+    };
+    if (!modules.has(path)) modules.set(path, new Module(readFileSync(path, "utf8"), load));
+    return modules.get(path)!;
+  }
+  const paths = globSync("dist/**/*.js").map((file) => resolve(file));
+  const codes = paths.map((path) => withLocalBindings(specialise(read(path), read(corePath))));
+  paths.forEach((path, i) => writeFileSync(path, codes[i]));
+}
+
 rmSync("dist", { recursive: true, force: true });
 execSync("tsc", { stdio: "inherit" });
 if (process.argv.includes("--merge")) await merge();
+optimise();

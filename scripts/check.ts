@@ -18,11 +18,9 @@ const CHECKS: Record<string, string[]> = {
   layering: ["node", "scripts/checks/layering.ts"],
   comments: ["node", "scripts/checks/doc-comments.ts"],
   snippets: ["node", "scripts/checks/snippets.ts"],
-  self: ["node", "--test", "scripts/{checks,lint,test-runner}/*.test.ts"],
+  self: ["node", "--test", "scripts/{build,checks,lint,test-runner}/*.test.ts"],
   examples: ["node", "scripts/checks/examples.ts"],
 };
-
-/** The checks that run when none is named. */
 
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !Object.hasOwn(CHECKS, name));

@@ -13,6 +13,11 @@ export interface Limits {
   readonly fileMs: number;
 }
 
+/** Stands for Node on the built packages, whose code the build has rewritten. */
+export const BUILT = "built";
+
+const SOURCE = "--conditions=pendant-source";
+
 /** Each runtime's arguments, given where its JUnit report goes. */
 export const RUNTIMES: Record<string, (report: string, limits: Limits) => string[]> = {
   deno: (report) => [
@@ -24,7 +29,7 @@ export const RUNTIMES: Record<string, (report: string, limits: Limits) => string
   ],
   bun: (report, { testMs }) => [
     "test",
-    "--conditions=pendant-source",
+    SOURCE,
     `--timeout=${testMs}`,
     `--preload=${join(import.meta.dirname!, "node-test.ts")}`,
     "--only-failures",
@@ -32,7 +37,7 @@ export const RUNTIMES: Record<string, (report: string, limits: Limits) => string
     `--reporter-outfile=${report}`,
   ],
   node: (report, { testMs }) => [
-    "--conditions=pendant-source",
+    SOURCE,
     "--disable-warning=ExperimentalWarning",
     "--test",
     `--test-timeout=${testMs}`,
@@ -55,8 +60,11 @@ export async function runFile(
   const descriptor = openSync(output, "a");
   const { command, kind, env } = runtime === NODE_22.name
     ? NODE_22
+    : runtime === BUILT
+    ? { command: "node", kind: "node", env: { PENDANT_TEST_BUILT: "1" } }
     : { command: runtime, kind: runtime, env: {} };
-  const child = spawn(command, [...RUNTIMES[kind](report, limits), `./${file}`], {
+  const args = RUNTIMES[kind](report, limits).filter((arg) => runtime !== BUILT || arg !== SOURCE);
+  const child = spawn(command, [...args, `./${file}`], {
     stdio: ["ignore", descriptor, descriptor],
     env: {
       ...process.env,

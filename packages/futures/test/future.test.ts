@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import process from "node:process";
 import { test } from "node:test";
 import { boxed, failed, Future, never, PENDING, ready, unwrap, Waker } from "@pendant/futures";
 import { CountingContext, park, Probe, refuses, Resource } from "./support.ts";
@@ -6,8 +7,9 @@ import { CountingContext, park, Probe, refuses, Resource } from "./support.ts";
 const BOOM = new Error("boom");
 const flags = (future) => [future.isPendable, future.isComplete];
 
-test("the suite runs against the source, not a build", () => {
-  assert.match(import.meta.resolve("@pendant/futures"), /src\/mod\.ts$/);
+test("the suite runs against the source, unless the build is asked for", () => {
+  const entry = process.env.PENDANT_TEST_BUILT ? /dist\/mod\.js$/ : /src\/mod\.ts$/;
+  assert.match(import.meta.resolve("@pendant/futures"), entry);
 });
 
 test("a future is pendable until a poll takes its value, and then complete", () => {

@@ -1,7 +1,7 @@
 // Runs a generated program on the real runtime, and reports all that it does to the model.
 import { type Context, Future, now, PENDING, type Poll, Timer } from "@pendant/futures";
-import * as tasks from "@pendant/task";
-import type { Scope, Task } from "@pendant/task";
+import * as tasks from "../src/mod.ts";
+import type { Scope, Task } from "../src/mod.ts";
 import type { Cleanup, Step } from "./cancellation-model-programs.ts";
 import {
   type Ending,

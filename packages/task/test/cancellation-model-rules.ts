@@ -1,6 +1,6 @@
 // What cancellation must do, stated apart from the runtime. The interpreter reports each thing
 // that a program does, and the model says whether it was allowed.
-import { GraceError, TimeoutError } from "@pendant/task";
+import { GraceError, TimeoutError } from "../src/mod.ts";
 
 /** How sure the model is. At the very instant of a deadline, either order is allowed. */
 export const NO = 0, MAYBE = 1, YES = 2;

@@ -17,10 +17,6 @@ import {
 } from "@pendant/task";
 import { after, cancelAfter, CANCELLED, complete, failAfter, parked, start } from "./support.ts";
 
-test("the suite runs the sources, not a stale build", () => {
-  assert.match(import.meta.resolve("@pendant/futures"), /src\/mod\.ts$/);
-});
-
 test("calling a task runs nothing until it is waited for", async () => {
   const log = [];
   function* greet(name) {

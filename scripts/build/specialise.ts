@@ -1,0 +1,168 @@
+// Engines slow down on code that meets objects of many classes. So in the built packages each class
+// has its own copy of its bases' constructors, and each hot future its own `pend` and `next`.
+import type { CallExpression, ClassDeclaration, FunctionExpression, Node } from "estree";
+import {
+  declaredBy,
+  type Edit,
+  methodOf,
+  namesIn,
+  nodesIn,
+  parse,
+  type Placed,
+  rewrite,
+  statementsOf,
+} from "./syntax.ts";
+
+/** A method of `Future`, by the alias through which an override asks for a copy of it. */
+const ALIASES = { inlinePend: "pend", inlineNext: "next" };
+
+/** The property of `Future` through which copies in other packages reach the variables they use. */
+const SHARED = "sharedWithCopies";
+
+const INHERIT = `function inherit$(Class, Base) {
+  Object.setPrototypeOf(Class.prototype, Base.prototype);
+  return Object.setPrototypeOf(Class, Base);
+}`;
+
+/** A module of JavaScript. `load` gives one that it imports, or nothing if that is foreign. */
+export class Module {
+  readonly code: string;
+  readonly statements: readonly Placed[];
+  readonly names: ReadonlySet<string>;
+  private readonly load: (specifier: string) => Module | undefined;
+
+  constructor(code: string, load: (specifier: string) => Module | undefined) {
+    this.code = code;
+    this.statements = statementsOf(parse(code));
+    this.names = new Set(this.statements.flatMap(declaredBy));
+    this.load = load;
+  }
+
+  /** The class that `name` stands for here. */
+  findClass(name: string): Class | undefined {
+    const node = this.statements.find((node) => declaredBy(node).includes(name));
+    if (node?.type === "ClassDeclaration") return { module: this, node };
+    if (node?.type !== "ImportDeclaration") return undefined;
+    const specifier = node.specifiers.find(({ local }) => local.name === name)!;
+    if (specifier.type !== "ImportSpecifier") return undefined;
+    return this.load(`${node.source.value}`)?.findClass(namesIn(specifier.imported)[0]);
+  }
+}
+
+interface Class {
+  readonly module: Module;
+  readonly node: Placed<ClassDeclaration>;
+}
+
+/** A constructor that calls no other. */
+interface Flat {
+  readonly params: readonly string[];
+  readonly body: string;
+  /** The variables that it takes from outside. */
+  readonly free: readonly string[];
+}
+
+const EMPTY: Flat = { params: [], body: "{}", free: [] };
+
+/** Gives the specialised code of `module`. `core` holds `Future`, and may be the same module. */
+export function specialise(module: Module, core: Module): string {
+  const future = core.findClass("Future")!.node;
+  const shared = new Set(
+    ["constructor", ...Object.values(ALIASES)].flatMap((name) => namesIn(methodOf(future, name)!))
+      .filter((name) => core.names.has(name)),
+  );
+  let temporaries = 0;
+
+  /** The edits that make `node` mean here what it does in `from`, if any can. */
+  function moving(from: Module, node: Node): Edit[] | undefined {
+    if (from === module) return [];
+    const uses = [...nodesIn(node)].filter((each) => each.type === "Identifier")
+      .filter(({ name }) => from.names.has(name));
+    if (!uses.every(({ name }) => from === core && shared.has(name))) return undefined;
+    return uses.map((use) => [use, `${use.name}$core`]);
+  }
+
+  /** Gives nothing for a class whose construction a copy might change. */
+  function flatten({ module: from, node }: Class): Flat | undefined {
+    if (node.body.body.some((member) => member.type !== "MethodDefinition")) return undefined;
+    const baseClass = node.superClass?.type === "Identifier" &&
+      from.findClass(node.superClass.name);
+    const base = !node.superClass ? EMPTY : baseClass ? flatten(baseClass) : undefined;
+    const own = methodOf(node, "constructor");
+    if (base === undefined || own === undefined) return base;
+    const edits = moving(from, own.body);
+    if (edits === undefined || !isPlain(own)) return undefined;
+    const params = own.params.flatMap(namesIn);
+    const locals = [...params, ...own.body.body.flatMap(declaredBy)];
+    const call = own.body.body.find(isSuperCall);
+    if (node.superClass) {
+      const args = (call?.expression as CallExpression | undefined)?.arguments as Placed[];
+      if (call === undefined || args.length > base.params.length) return undefined;
+      if (base.free.some((name) => locals.includes(name))) return undefined;
+      // The arguments may use names that the base's parameters would hide.
+      const names = base.params.map(() => `argument$${temporaries++}`);
+      const values = names.map((name, i) => {
+        const value = args[i] ? rewrite(from.code, moving(from, args[i])!, args[i]) : "undefined";
+        return `const ${name} = ${value};`;
+      });
+      const bindings = base.params.map((param, i) => `let ${param} = ${names[i]};`);
+      const outside = edits.filter(([{ start }]) => start < call.start || start >= call.end);
+      edits.splice(0, Infinity, ...outside);
+      edits.push([call, `{ ${values.join(" ")} { ${bindings.join(" ")} ${base.body} } }`]);
+    }
+    const free = [...base.free, ...namesIn(own.body).filter((name) => !locals.includes(name))];
+    return { params, body: rewrite(from.code, edits, own.body as Placed), free };
+  }
+
+  function ownConstructor(node: Placed<ClassDeclaration>): Edit[] {
+    const flat = node.superClass ? flatten({ module, node }) : undefined;
+    if (flat === undefined) return [];
+    const { name } = node.id;
+    const own = methodOf(node, "constructor");
+    const text = `(${flat.params.join(", ")}) ${flat.body}`;
+    const head = { start: node.start, end: (node.body as Placed).start + 1 };
+    const start = `const ${name} = /* @__PURE__ */ inherit$(class ${name} {`;
+    return [
+      [head, own ? start : `${start}\nconstructor${text}`],
+      ...own ? [[own, text] as const] : [],
+      [{ start: node.end, end: node.end }, `, ${namesIn(node.superClass!)});`],
+    ];
+  }
+
+  function ownMethods(node: Placed<ClassDeclaration>): Edit[] {
+    return Object.entries(ALIASES).flatMap(([alias, name]): Edit[] => {
+      const override = methodOf(node, name);
+      const asks = new RegExp(`^\\{\\s*return this\\.${alias}\\(\\w*\\);\\s*\\}$`);
+      if (!override || !asks.test(rewrite(module.code, [], override.body as Placed))) return [];
+      const original = methodOf(future, name)!;
+      return [[override, rewrite(core.code, moving(core, original)!, original)]];
+    });
+  }
+
+  const edits = module.statements.filter((node) => node.type === "ClassDeclaration")
+    .flatMap((node) => [...ownConstructor(node), ...ownMethods(node)]);
+  const code = rewrite(module.code, edits);
+  const uses = [...shared].filter((name) => code.includes(`${name}$core`));
+  return [
+    uses.length > 0 && 'import { Future as Future$core$ } from "@pendant/futures";\n' +
+      `const { ${uses.map((name) => `${name}: ${name}$core`)} } = Future$core$.${SHARED};`,
+    code,
+    code.includes("inherit$(") && INHERIT,
+    module === core && `Future.${SHARED} = { ${[...shared]} };`,
+  ].filter(Boolean).join("\n");
+}
+
+function isSuperCall(node: Node): node is Placed<Node & { type: "ExpressionStatement" }> {
+  return node.type === "ExpressionStatement" && node.expression.type === "CallExpression" &&
+    node.expression.callee.type === "Super";
+}
+
+/** Whether a constructor means the same as a block within another. */
+function isPlain(constructor: FunctionExpression): boolean {
+  const unusual = ["ReturnStatement", "MetaProperty", "SpreadElement"];
+  const nodes = [...nodesIn(constructor.body)];
+  return constructor.params.every(({ type }) => type === "Identifier") &&
+    !nodes.some(({ type }) => unusual.includes(type)) &&
+    nodes.filter(({ type }) => type === "Super").length <= 1 &&
+    !namesIn(constructor.body).includes("arguments");
+}
