@@ -11,6 +11,10 @@ class YieldNow implements Steps<void> {
     this.hasYielded = false;
   }
 
+  get isYield(): boolean {
+    return true;
+  }
+
   [Symbol.iterator](): Steps<void> {
     return this;
   }

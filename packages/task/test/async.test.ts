@@ -468,6 +468,21 @@ describe("finding out what went wrong", () => {
     lines.forEach((line, index) => assert.match(line, expected[index]));
   });
 
+  test("an awaited yieldNow goes behind every task that is ready, however long they take", async () => {
+    let started = 0;
+    await scope(async (s) => {
+      for (let i = 0; i < 20; i++) {
+        s.spawn(() => {
+          for (const end = performance.now() + 0.3; performance.now() < end;);
+          started++;
+          return Promise.resolve();
+        });
+      }
+      await yieldNow();
+      assert.equal(started, 20);
+    });
+  });
+
   test("onError is told which task failed", async () => {
     const names = [];
     await scope((s) => (s.spawn(readSensor), s.join()), {

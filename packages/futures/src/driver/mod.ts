@@ -18,3 +18,4 @@ export type { Awaiter } from "../awaiter.ts";
 export { isCleanupWait } from "../cleanup-wait.ts";
 export { exitFlushes } from "../exit.ts";
 export { handOver, hold, planDisposal, release, unheldIn } from "../ownership.ts";
+export { timeoutOrThrow } from "../time/timeout.ts";

@@ -56,6 +56,15 @@ abstract class TimeLimit<T, Outcome> extends Future<Outcome> {
     this.timer?.cancel();
     this.child.drop();
   }
+
+  /** Drops the child, and gives the error that says what it was waiting for. */
+  protected timeOut(cx: Context): TimeoutError {
+    const reasons = new Set(cx.waitReasons);
+    this.child.drop();
+    // Those that remain belong to the task's other waits.
+    for (const other of cx.waitReasons) reasons.delete(other);
+    return new TimeoutError(this.ms, [...reasons]);
+  }
 }
 
 class Timeout<T> extends TimeLimit<T, Result<T, TimeoutError>> {
@@ -64,11 +73,17 @@ class Timeout<T> extends TimeLimit<T, Result<T, TimeoutError>> {
   }
 
   protected late(cx: Context): Result<T, TimeoutError> {
-    const reasons = new Set(cx.waitReasons);
-    this.child.drop();
-    // Those that remain belong to the task's other waits.
-    for (const other of cx.waitReasons) reasons.delete(other);
-    return { ok: false, error: new TimeoutError(this.ms, [...reasons]) };
+    return { ok: false, error: this.timeOut(cx) };
+  }
+}
+
+class TimeoutOrThrow<T> extends TimeLimit<T, T> {
+  protected inTime(value: T): T {
+    return value;
+  }
+
+  protected late(cx: Context): never {
+    throw this.timeOut(cx);
   }
 }
 
@@ -109,6 +124,15 @@ export function timeout<T>(
   options?: ClockOptions,
 ): Future<Result<T, TimeoutError>> {
   return new Timeout(future, ms, options);
+}
+
+/** Like `timeout`, but gives the bare value, or throws the `TimeoutError`. */
+export function timeoutOrThrow<T>(
+  future: Pollable<T>,
+  ms: number,
+  options?: ClockOptions,
+): Future<T> {
+  return new TimeoutOrThrow(future, ms, options);
 }
 
 /**

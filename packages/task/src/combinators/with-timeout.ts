@@ -4,12 +4,10 @@ import {
   type Clock,
   type ClockOptions,
   Future,
-  map,
-  timeout,
   TimeoutError,
   Timer,
-  unwrap,
 } from "@pendant/futures";
+import { timeoutOrThrow } from "@pendant/futures/driver";
 import { combine } from "../runtime/failures.ts";
 import type { Fiber } from "../runtime/fiber.ts";
 import type { Group } from "../runtime/group.ts";
@@ -78,5 +76,5 @@ export function withTimeout<T>(
   checkOptions(options, ["clock"], "withTimeout");
   if (!(work instanceof Future)) return new TimeLimit(work, ms, options?.clock);
   // A future stops at once, so it needs no scope.
-  return map(timeout(work as Future<T>, ms, options), unwrap);
+  return timeoutOrThrow(work as Future<T>, ms, options);
 }

@@ -114,8 +114,8 @@ export class AsyncTask extends Nested<unknown> implements AwaitOwner {
 
   /** `then` for `work`, which runs as a child. */
   awaitAsChild(work: Task<unknown>, onValue: never, onError: never): Promise<unknown> {
-    const isShielded = isCleanupWait(work) ||
-      (work as { isShielded?: boolean }).isShielded === true;
+    const traits = work as { isShielded?: boolean; isYield?: boolean };
+    const isShielded = traits.isShielded === true || isCleanupWait(work);
     const awaited = new AwaitedChild(isShielded, onValue, onError);
     if (this.isAbandoned || (this.phase === "cancel pending" && !isShielded)) {
       dropWork(work);
@@ -123,9 +123,10 @@ export class AsyncTask extends Nested<unknown> implements AwaitOwner {
       return awaited.promise;
     }
     const env = this.group.env ??= withSettings(newTree(), { clock: this.context.clock });
-    // A task keeps the async context of its `await`. A future runs no code that could tell.
-    const isFuture = work instanceof Future;
-    const child = this.group.addChild(work, BACKGROUND, isFuture ? env : withOwnQueue(env));
+    // A task keeps the async context of its `await`. A future runs no code that could tell, and
+    // `yieldNow` must go behind the others in this queue.
+    const sharesQueue = traits.isYield === true || work instanceof Future;
+    const child = this.group.addChild(work, BACKGROUND, sharesQueue ? env : withOwnQueue(env));
     child.label = awaited;
     env.race?.waitBegun(this);
     child.resumeNow();

@@ -15,26 +15,28 @@ import { PromiseFuture } from "./promise-future.ts";
 
 type Callee = (this: unknown, a: never, b: never) => unknown;
 
-const GENERATOR_FUNCTION: object = Object.getPrototypeOf(function* () {});
-const ASYNC_FUNCTION: object = Object.getPrototypeOf(async function () {});
+/** How a function was declared. A plain one has no such name. */
+export function kindOf(fn: object): string | undefined {
+  return (fn as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
+}
 
 /**
  * Calls `fn` for the running task, and gives what it returns. In place of a promise it gives a task
  * that owns the function's waits, and that the caller must enter at once.
  */
 export function callAsTask(fn: Callee, self?: unknown, a?: unknown, b?: unknown): unknown {
-  const kind = Object.getPrototypeOf(fn);
-  if (kind === GENERATOR_FUNCTION) return fn.call(self, a as never, b as never);
+  const kind = kindOf(fn);
+  if (kind === "GeneratorFunction") return fn.call(self, a as never, b as never);
   const fiber = currentFiber();
   let task: AsyncTask | undefined;
   let result: unknown;
   if (!hasAsyncContext()) {
-    if (kind === ASYNC_FUNCTION && fiber.role !== CLEANUP) throw noAsyncContext();
+    if (kind === "AsyncFunction" && fiber.role !== CLEANUP) throw noAsyncContext();
     if (!isPromise(result = fn.call(self, a as never, b as never))) return result;
     if (fiber.role === CLEANUP) return new PromiseFuture(result);
     throw noAsyncContext();
   }
-  if (!hasHadAsyncTask() && kind !== ASYNC_FUNCTION && isGeneratorMaker(fn)) {
+  if (!hasHadAsyncTask() && kind !== "AsyncFunction" && isGeneratorMaker(fn)) {
     if (!isPromise(result = fn.call(self, a as never, b as never))) return result;
     keepAsyncContextOn();
   } else {

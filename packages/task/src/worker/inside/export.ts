@@ -2,11 +2,11 @@ import type { Context } from "@pendant/futures";
 import { callAs, isPromise } from "../../runtime/async-context.ts";
 import { AsyncTask } from "../../runtime/async-task.ts";
 import { currentFiber, type Fiber } from "../../runtime/fiber.ts";
+import { kindOf } from "../../runtime/start-work.ts";
 import type { Task } from "../../task.ts";
 
 /** How many calls with no promise show that a function is synchronous, or makes generators. */
 const ENOUGH_CALLS = 256;
-const ASYNC_FUNCTION: object = Object.getPrototypeOf(async function () {});
 
 /** The call of an export, which owns its waits if it turns out to give a promise. */
 class ExportCall extends AsyncTask {
@@ -59,7 +59,7 @@ export class Export {
     const fiber = currentFiber();
     const call = new ExportCall(fiber, fiber);
     let result: unknown;
-    if (Object.getPrototypeOf(fn) !== ASYNC_FUNCTION) call.hideUntilReturn();
+    if (kindOf(fn) !== "AsyncFunction") call.hideUntilReturn();
     try {
       result = callAs(call, () => fn(...args));
     } finally {
