@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { describe, test } from "node:test";
 import { setImmediate as hostTurn, setTimeout as realSleep } from "node:timers/promises";
-import { cleanupWait, map, now, timeout } from "@pendant/futures";
+import { cleanupWait, failed, map, now, timeout } from "@pendant/futures";
 import { channel, CLOSED, Latch, Mutex } from "@pendant/sync";
 import * as task from "@pendant/task";
 import { cancelAtEveryWait, exploreSchedules, simulate } from "@pendant/task/testing";
@@ -417,6 +417,26 @@ describe("finding out what went wrong", () => {
     for (const poll of runtime === "bun" ? [pollInGenerator] : [pollInGenerator, pollInAsync]) {
       assert.match((await attempt(poll)).error.stack, new RegExp(`readSensor[^]*${poll.name}`));
     }
+  });
+
+  test("a stack that gains callers can still be set and frozen, and stays bounded", async () => {
+    const error = new Error("shared");
+    const fail = () => withTimeout(() => failed(error), 1e6);
+    function* first() {
+      yield* fail();
+    }
+    function* second() {
+      yield* fail();
+    }
+    await attempt(first);
+    error.stack = "replaced";
+    await attempt(second);
+    assert.match(error.stack, /^replaced\n[^]*second/);
+    assert.doesNotMatch(error.stack, /first/);
+    await attempt(first);
+    const { stack } = Object.freeze(error);
+    assert.match(stack, /second[^]*first/);
+    for (let i = 0; i < 100; i++) assert.equal((await attempt(second)).error.stack, stack);
   });
 
   test("a timeout says what was waited for, and who held it", async () => {

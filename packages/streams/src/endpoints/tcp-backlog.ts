@@ -1,15 +1,12 @@
 // A TCP socket reports room only when megabytes have drained, so a slow peer looks like a stalled
 // one. Linux shows the queues themselves.
 import { systemClock } from "@pendant/futures";
+import { isPermitted } from "../permissions.ts";
 import { fileSystem, host } from "./host.ts";
 
 /** Many sockets that close together share one reading of the tables. */
 const FRESH_MS = 200;
 const ROW = /^ *\d+: \w+:(\w+) \w+:(\w+) \w+ (\w+):(\w+)/gm;
-
-const { Deno: deno } = globalThis as {
-  Deno?: { permissions: { querySync(what: { name: "read" }): { state: string } } };
-};
 
 /** The queues of each socket, by its local and remote ports. */
 type Sockets = Map<string, { readonly unsent: number; readonly unread: number }>;
@@ -29,8 +26,7 @@ export function tcpBacklog(localPort: number | undefined, remotePort: number | u
 
 function readTables(): Sockets {
   const sockets: Sockets = new Map();
-  const mayPrompt = deno && deno.permissions.querySync({ name: "read" }).state !== "granted";
-  if (host?.platform !== "linux" || mayPrompt) return sockets;
+  if (host?.platform !== "linux" || !isPermitted({ name: "read" })) return sockets;
   for (const path of ["/proc/net/tcp", "/proc/net/tcp6"]) {
     for (const row of readTable(path).matchAll(ROW)) {
       const [local, remote, unsent, unread] = row.slice(1).map((hex) => parseInt(hex, 16));

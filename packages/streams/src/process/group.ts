@@ -4,7 +4,7 @@ import process from "node:process";
 import { codeOf } from "../endpoints/host.ts";
 import type { Signal } from "./options.ts";
 import { endWithParent } from "./parent-exit.ts";
-import { isPermitted } from "./permissions.ts";
+import { isPermitted } from "../permissions.ts";
 
 /** How often a group that has outlived its leader is checked. */
 const WATCH_MS = 1000;

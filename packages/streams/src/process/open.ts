@@ -14,7 +14,7 @@ import {
 import { codeOf } from "../endpoints/host.ts";
 import { ChildProcess } from "./child-process.ts";
 import { type ProcessOptions, type Settings, settingsOf } from "./options.ts";
-import { isPermitted } from "./permissions.ts";
+import { isPermitted } from "../permissions.ts";
 
 /** The most descriptors that a start holds at once, with those of the watchdog. */
 const DESCRIPTORS = 16;

@@ -4,7 +4,10 @@ const HOST_CODE = /[( ](node|ext|native):/;
 const POSITION = /:\d+:\d+\)?$/;
 
 /** An error that is thrown again and again must not grow without end. */
-const MAX_STACK_LENGTH = 8192;
+const MAX_TRACES = 32;
+
+/** For each error, how many traces it has been given, and those that its `stack` lacks so far. */
+const additions = new WeakMap<Error, { count: number; readonly traces: Error[] }>();
 
 function userFrames(trace: Error | undefined): string[] {
   return (trace?.stack?.split("\n") ?? []).filter((frame) => {
@@ -19,11 +22,33 @@ export function callSite(trace: Error | undefined): string | undefined {
 
 /** Adds the user's frames that are on the stack now to those of `error`, and gives it back. */
 export function addCallers(error: unknown): unknown {
-  const stack = error instanceof Error ? error.stack : undefined;
-  if (typeof stack !== "string" || stack.length > MAX_STACK_LENGTH) return error;
-  const added = userFrames(new Error()).filter((frame) => !stack.includes(frame.trim()));
-  if (added.length > 0) Reflect.set(error as Error, "stack", [stack, ...added].join("\n"));
+  if (!(error instanceof Error)) return error;
+  let added = additions.get(error);
+  if (added === undefined) additions.set(error, added = { count: 0, traces: [] });
+  if (added.count++ >= MAX_TRACES) return error;
+  if (added.traces.push(new Error()) === 1) extendWhenRead(error, added.traces);
   return error;
+}
+
+/** Putting a trace into words costs ten times as much as taking it, and most are never read. */
+function extendWhenRead(error: Error, traces: Error[]): void {
+  const original = Object.getOwnPropertyDescriptor(error, "stack");
+  if (!original?.configurable) return;
+  function set(stack: unknown): void {
+    // It may have been frozen meanwhile.
+    if (!Reflect.defineProperty(error, "stack", original!)) return;
+    traces.length = 0;
+    Reflect.set(error, "stack", stack);
+  }
+  function get(): unknown {
+    let stack = original!.get?.call(error) ?? original!.value;
+    for (const frame of typeof stack === "string" ? traces.flatMap(userFrames) : []) {
+      if (!stack.includes(frame.trim())) stack += `\n${frame}`;
+    }
+    set(stack);
+    return stack;
+  }
+  Object.defineProperty(error, "stack", { get, set, configurable: true });
 }
 
 /**
