@@ -1,9 +1,11 @@
 // What every serial port does, real or simulated.
 import assert from "node:assert/strict";
+import { describe, it } from "node:test";
 import { type Future, timeout, UsageError } from "@pendant/futures";
 import type { SerialOptions, SerialPort } from "@pendant/hal";
 import { type Duplex, type ReadResult, StreamError } from "@pendant/streams";
-import { attempt, type Scope, sleep, type Task, yieldNow } from "@pendant/task";
+import { conformance } from "@pendant/streams/testing";
+import { attempt, run, Scope, sleep, type Task, yieldNow } from "@pendant/task";
 import { failure, pattern, type TaskTest } from "./support.ts";
 
 /** A port that is not open yet, and the device behind it. */
@@ -11,6 +13,27 @@ export interface SerialRig {
   readonly device: Duplex;
   open(options: SerialOptions): Future<SerialPort>;
   unplug(): void;
+}
+
+/** How a kind of port falls short of one that the kernel drives. */
+export interface SerialLimits {
+  /** The tests of these are left out. */
+  readonly lacks?: readonly ("settings" | "breaks" | "locking" | "early input" | "exact flush")[];
+  /** Whether an open needs turns of the event loop. */
+  readonly opensSlowly?: boolean;
+  /** For a port that bytes take a while to reach. */
+  readonly remote?: {
+    /** How many unread bytes it holds. */
+    held(port: SerialPort): number;
+    /** Whether it knows of an unplug. */
+    isLost(port: SerialPort): boolean;
+    /** Waits until its server has heard all that it has said. */
+    roundTrip(port: SerialPort): Future<unknown>;
+  };
+}
+
+export function* until(isDone: () => boolean): Task<void> {
+  while (!isDone()) yield* sleep(1);
 }
 
 const OPTIONS = { baudRate: 115200 };
@@ -21,7 +44,49 @@ export function* dataOf<T>(read: Future<ReadResult<{ status: "data"; data: T }>>
   return result.data;
 }
 
-export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<SerialRig>): void {
+/** Runs the checks of a serial port, and those of a stream in each direction. */
+export function allConformance(
+  test: TaskTest,
+  makeRig: (s: Scope) => Task<SerialRig>,
+  limits: SerialLimits = {},
+): void {
+  serialConformance(test, makeRig, limits);
+  for (const direction of ["from the device", "to the device"]) {
+    const isInbound = direction === "from the device";
+    const open = async () => {
+      const s = new Scope();
+      const { device, open, unplug } = await run(makeRig(s));
+      const port = await open({ baudRate: 50_000_000, ...flowControlWithin(limits) });
+      const [reader, writer] = isInbound ? [port, device] : [device, port];
+      return { reader, writer, sever: unplug, close: () => s.join() };
+    };
+    describe(`as a stream ${direction}`, () => {
+      for (const check of conformance({ open, ends: false, breakable: isInbound })) {
+        // It has the device send before a purge can have got there. Another test waits for that.
+        const racesPurge = isInbound && limits.remote && check.name.includes("discarded input");
+        if (!racesPurge) it(check.name, check.run);
+      }
+    });
+  }
+}
+
+function flowControlWithin({ lacks }: SerialLimits): Partial<SerialOptions> {
+  return lacks?.includes("settings") ? {} : { flowControl: "hardware" };
+}
+
+export function serialConformance(
+  test: TaskTest,
+  makeRig: (s: Scope) => Task<SerialRig>,
+  limits: SerialLimits = {},
+): void {
+  const { lacks = [], remote } = limits;
+  const has = (feature: typeof lacks[number]) => !lacks.includes(feature);
+  const arrived = (port: SerialPort, count: number) =>
+    until(() => remote === undefined || remote.held(port) >= count);
+  function* unplug(port: SerialPort, rig: SerialRig): Task<void> {
+    rig.unplug();
+    yield* until(() => remote?.isLost(port) ?? true);
+  }
   const withPort = (
     title: string,
     body: (port: SerialPort, rig: SerialRig, s: Scope) => Task<void>,
@@ -46,7 +111,7 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
     assert.equal(yield* line, "hi");
   });
 
-  test("keeps what the device sent before the open", function* (s) {
+  if (has("early input")) test("keeps what the device sent before the open", function* (s) {
     const rig = yield* makeRig(s);
     yield* rig.device.write("early\n");
     const port = s.use(yield* rig.open(OPTIONS));
@@ -86,15 +151,17 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
         yield* rig.device.write("0");
         assert.equal(yield* frame(), "0");
       }
+      let sent = 0;
       for (const text of ["AAA", "BB", "CCCC"]) {
         yield* rig.device.write(text);
         yield* rig.device.flush();
+        yield* arrived(port, sent += text.length);
         // Two sleeps, so that the port has seen the silence however late the first one ends.
         yield* sleep(25);
         yield* sleep(25);
       }
       if (first === "a peek") yield* port.peek(9);
-      if (first === "an unplug") rig.unplug();
+      if (first === "an unplug") yield* unplug(port, rig);
       assert.deepEqual([yield* frame(), yield* frame(), yield* frame()], ["AAA", "BB", "CCCC"]);
     });
   }
@@ -104,7 +171,9 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
     assert.equal(yield* dataOf(port.readLine()), "a");
     yield* device.write("tial\n");
     yield* device.flush();
+    yield* arrived(port, 10);
     port.discardInput();
+    if (remote) yield* remote.roundTrip(port);
     yield* device.write("c\n");
     assert.equal(yield* dataOf(port.readLine()), "c");
   });
@@ -116,7 +185,8 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
     yield* sleep(5);
     rig.unplug();
     const error = yield* reading;
-    assert.deepEqual([error.code, error.path], ["EIO", port.path]);
+    assert.equal(error.path, port.path);
+    if (!remote) assert.equal(error.code, "EIO");
     yield* failure("disconnected", port.read());
     yield* failure("disconnected", port.write("x"));
   });
@@ -125,7 +195,8 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
     const sent = pattern(20_000);
     yield* rig.device.write(sent);
     yield* rig.device.flush();
-    rig.unplug();
+    yield* arrived(port, sent.length);
+    yield* unplug(port, rig);
     assert.deepEqual(yield* dataOf(port.readExact(sent.length)), sent);
     yield* failure("disconnected", port.read());
   });
@@ -135,17 +206,19 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
     assert.deepEqual(drain(), []);
     yield* rig.device.write("a\nb\nc");
     yield* rig.device.flush();
+    yield* arrived(port, 5);
     assert.deepEqual(drain(), [["a", false], ["b", false]]);
     yield* rig.device.write("d\ne");
     yield* rig.device.flush();
-    rig.unplug();
+    yield* arrived(port, 4);
+    yield* unplug(port, rig);
     assert.deepEqual(drain(), [["cd", false], ["e", true]]);
     assert.deepEqual(drain(), []);
     yield* failure("disconnected", port.read());
   });
 
   withPort("tells a waiting write of an unplug", function* (port, rig, s) {
-    yield* port.configure({ flowControl: "hardware" });
+    yield* port.configure(flowControlWithin(limits));
     const writing = s.spawn(failure("disconnected", function* () {
       for (;;) yield* port.write(pattern(65_536));
     }));
@@ -177,16 +250,20 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
 
   test("gives up a close when the device takes nothing, and counts the loss", function* (s) {
     const rig = yield* makeRig(s);
-    const port = yield* rig.open({ baudRate: 50e6, flowControl: "hardware", closeTimeout: 50 });
+    const port = yield* rig.open({ baudRate: 50e6, closeTimeout: 50, ...flowControlWithin(limits) });
     while ((yield* port.write(pattern(65_536), { timeout: 100 })).status === "accepted");
     const error = yield* failure("timeout", function* () {
       while ((yield* port.close({ timeout: 10 })).status === "timeout");
     });
     assert.match(error.message, /so [1-9]\d* bytes were not sent/);
+    // A server is free once it has got rid of what it took.
+    if (remote) s.background(function* () {
+      for (;;) yield* rig.device.read();
+    });
     s.use(yield* rig.open(OPTIONS));
   });
 
-  withPort("is exclusive while open, and free once closed", function* (port, rig, s) {
+  if (has("locking")) withPort("is exclusive while open, and free once closed", function* (port, rig, s) {
     yield* failure("busy", rig.open(OPTIONS));
     yield* port.close();
     const again = s.use(yield* rig.open(OPTIONS));
@@ -203,11 +280,11 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
       assert.ok(result.error.message.includes(Object.keys(wrong)[0]), result.error.message);
     }
     const opened = yield* timeout(rig.open(OPTIONS), 0);
-    assert.ok(opened.ok);
-    s.use(opened.value);
+    assert.equal(opened.ok, !limits.opensSlowly);
+    s.use(opened.ok ? opened.value : yield* rig.open(OPTIONS));
   });
 
-  withPort("changes only the settings that are named, and keeps input", function* (port, rig) {
+  if (has("settings")) withPort("changes only the settings that are named, and keeps input", function* (port, rig) {
     yield* rig.device.write("kept\n");
     yield* rig.device.flush();
     yield* port.configure({ stopBits: 2 });
@@ -225,16 +302,19 @@ export function serialConformance(test: TaskTest, makeRig: (s: Scope) => Task<Se
     assert.equal(yield* dataOf(port.readLine()), "kept");
   });
 
-  withPort("stops at XOFF and goes on at XON", function* (port, { device }) {
+  if (has("settings")) withPort("stops at XOFF and goes on at XON", function* (port, { device }) {
     yield* port.configure({ flowControl: "software" });
     yield* device.write("\x13stop\n");
     assert.equal(yield* dataOf(port.readLine()), "stop");
     yield* port.write("held\n");
-    assert.equal((yield* port.flush({ timeout: 20 })).status, "timeout");
+    const { status } = yield* port.flush({ timeout: 20 });
+    if (has("exact flush")) assert.equal(status, "timeout");
     assert.equal(device.tryRead().status, "timeout");
     yield* device.write("\x11");
     assert.equal(yield* dataOf(device.readLine()), "held");
   });
+
+  if (!has("breaks")) return;
 
   for (const end of ["close", "abort"] as const) {
     withPort(`fails a break that its ${end} cuts short`, function* (port, _rig, s) {

@@ -1,0 +1,37 @@
+import { describe } from "node:test";
+import { openSerial } from "@pendant/hal";
+import type { Scope, Task } from "@pendant/task";
+import { allConformance, type SerialLimits, type SerialRig } from "./conformance/serial.ts";
+import { inRealTime } from "./conformance/support.ts";
+import { needsSer2net, ser2netIn } from "./ser2net.ts";
+import { ptyIn } from "./serial-support.ts";
+
+function rigOf(scheme: "tcp" | "rfc2217") {
+  return function* (s: Scope): Task<SerialRig> {
+    const device = yield* ptyIn(s);
+    const { url } = yield* ser2netIn(s, scheme, device.path);
+    return { device, open: (options) => openSerial(url, options), unplug: () => device.abort() };
+  };
+}
+
+const remote: SerialLimits["remote"] = {
+  held: (port) => port.input.queue.size + port["link"].inbox.size,
+  isLost: (port) => port["link"].failure !== undefined,
+  roundTrip: (port) => port.flushSignals(),
+};
+
+describe("a port on ser2net, by RFC 2217", needsSer2net, () => {
+  allConformance(inRealTime, rigOf("rfc2217"), {
+    lacks: ["exact flush"],
+    opensSlowly: true,
+    remote,
+  });
+});
+
+describe("a port on ser2net, by plain TCP", needsSer2net, () => {
+  allConformance(inRealTime, rigOf("tcp"), {
+    lacks: ["settings", "breaks", "locking"],
+    opensSlowly: true,
+    remote,
+  });
+});
