@@ -9,8 +9,9 @@ import { ptyIn } from "./serial-support.ts";
 function rigOf(scheme: "tcp" | "rfc2217") {
   return function* (s: Scope): Task<SerialRig> {
     const device = yield* ptyIn(s);
-    const { url } = yield* ser2netIn(s, scheme, device.path);
-    return { device, open: (options) => openSerial(url, options), unplug: () => device.abort() };
+    const { url, stop } = yield* ser2netIn(s, scheme, device.path);
+    // ser2net spins, and keeps its client, if a device goes while a write to it is waiting.
+    return { device, open: (options) => openSerial(url, options), unplug: () => void stop() };
   };
 }
 

@@ -1,7 +1,10 @@
 import { posix } from "node:path";
 import { type Future, map, ready } from "@pendant/futures";
+import { Stepper } from "../steps.ts";
 import { readAttribute, readDirectory, readLink } from "../sys/files.ts";
 import { loadSys, type Sys } from "../sys/sys.ts";
+import { usesBinding } from "./portable/binding.ts";
+import { listPortablePorts } from "./portable/ports.ts";
 
 /** Where the device files are. */
 export const DEVICES = "/dev";
@@ -46,6 +49,7 @@ export interface PortInfo {
  * @throws {DeviceError} if this platform or runtime cannot reach devices.
  */
 export function listPorts(): Future<PortInfo[]> {
+  if (usesBinding()) return new Stepper(listPortablePorts);
   return map(ready(), () => readPorts(loadSys(TTYS)));
 }
 

@@ -5,6 +5,8 @@ import { openNetworkPort } from "./network/open.ts";
 import { openTty } from "./open-tty.ts";
 import { type SerialOptions, settingsOf } from "./options.ts";
 import type { SerialPort } from "./port.ts";
+import { usesBinding } from "./portable/binding.ts";
+import { openPortablePort } from "./portable/open.ts";
 import type { SerialSettings } from "./settings.ts";
 
 export { listPorts, type PortInfo, type UsbInfo } from "./list-ports.ts";
@@ -25,7 +27,7 @@ export { type PortEvent, type PortWatcher, watchPorts } from "./watch-ports.ts";
  * Cancel safety: a dropped or timed-out open leaves nothing open.
  * @throws {UsageError} if a URL is malformed, or an option is missing, unknown or out of range.
  * @throws {DeviceError} of kind "not-found", "permission", "busy" or "wrong-device"; or
- * "unsupported" if the driver refuses a setting, or this platform has no real devices. On the
+ * "unsupported" if the driver refuses a setting, or this system has no back end for it. On the
  * network, also "timeout" or "disconnected" if the server does not answer or hangs up.
  * @example
  * ```ts
@@ -44,5 +46,5 @@ export function openSerial(path: string, options: SerialOptions): Future<SerialP
 function open(path: string, settings: SerialSettings, options: SerialOptions): Steps<SerialPort> {
   const address = networkAddressOf(path);
   if (address !== undefined) return openNetworkPort(path, address, settings, options);
-  return openTty(path, settings, options);
+  return (usesBinding() ? openPortablePort : openTty)(path, settings, options);
 }

@@ -8,10 +8,13 @@ import {
   UsageError,
 } from "@pendant/futures";
 import { show } from "../arguments.ts";
+import { Stepper } from "../steps.ts";
 import { ERRNO } from "../sys/errno.ts";
 import { DirectoryWatch } from "../sys/inotify.ts";
 import { loadSys, type Sys } from "../sys/sys.ts";
 import { DEVICES, type PortInfo, readPorts } from "./list-ports.ts";
+import { usesBinding } from "./portable/binding.ts";
+import { waitForPortablePort } from "./portable/ports.ts";
 
 /** Which USB port is meant. A port must match all that is given, and something must be. */
 export interface PortFilter {
@@ -62,13 +65,17 @@ class PortWait extends Future<PortInfo> {
   private find(sys: Sys): PortInfo | undefined {
     this.reason = `a serial port with ${this.criteria.map(describe).join(", ")}`;
     for (const port of readPorts(sys)) {
-      if (!this.criteria.every(([key, value]) => port.usb?.[key] === value)) continue;
+      if (!matches(port, this.criteria)) continue;
       const result = sys.access(port.path);
       if (result === 0) return port;
       if (result !== -ERRNO.ENOENT) this.reason = `permission to open ${port.path}`;
     }
     return undefined;
   }
+}
+
+function matches(port: PortInfo, criteria: readonly Criterion[]): boolean {
+  return criteria.every(([key, value]) => port.usb?.[key] === value);
 }
 
 function describe([key, value]: Criterion): string {
@@ -105,5 +112,7 @@ function toCriteria(filter: PortFilter): Criterion[] {
  * ```
  */
 export function waitForPort(filter: PortFilter): Future<PortInfo> {
-  return new PortWait(toCriteria(filter));
+  const criteria = toCriteria(filter);
+  if (!usesBinding()) return new PortWait(criteria);
+  return new Stepper(() => waitForPortablePort((port) => matches(port, criteria)));
 }

@@ -111,14 +111,16 @@ export function serialConformance(
     assert.equal(yield* line, "hi");
   });
 
-  if (has("early input")) test("keeps what the device sent before the open", function* (s) {
-    const rig = yield* makeRig(s);
-    yield* rig.device.write("early\n");
-    const port = s.use(yield* rig.open(OPTIONS));
-    yield* rig.device.write("hi\n");
-    assert.equal(yield* dataOf(port.readLine()), "early");
-    assert.equal(yield* dataOf(port.readLine()), "hi");
-  });
+  if (has("early input")) {
+    test("keeps what the device sent before the open", function* (s) {
+      const rig = yield* makeRig(s);
+      yield* rig.device.write("early\n");
+      const port = s.use(yield* rig.open(OPTIONS));
+      yield* rig.device.write("hi\n");
+      assert.equal(yield* dataOf(port.readLine()), "early");
+      assert.equal(yield* dataOf(port.readLine()), "hi");
+    });
+  }
 
   withPort("keeps half a reply through a timeout", function* (port, { device }) {
     yield* device.write("PO");
@@ -250,26 +252,34 @@ export function serialConformance(
 
   test("gives up a close when the device takes nothing, and counts the loss", function* (s) {
     const rig = yield* makeRig(s);
-    const port = yield* rig.open({ baudRate: 50e6, closeTimeout: 50, ...flowControlWithin(limits) });
+    const port = yield* rig.open({
+      baudRate: 50e6,
+      closeTimeout: 50,
+      ...flowControlWithin(limits),
+    });
     while ((yield* port.write(pattern(65_536), { timeout: 100 })).status === "accepted");
     const error = yield* failure("timeout", function* () {
       while ((yield* port.close({ timeout: 10 })).status === "timeout");
     });
     assert.match(error.message, /so [1-9]\d* bytes were not sent/);
     // A server is free once it has got rid of what it took.
-    if (remote) s.background(function* () {
-      for (;;) yield* rig.device.read();
-    });
+    if (remote) {
+      s.background(function* () {
+        for (;;) yield* rig.device.read();
+      });
+    }
     s.use(yield* rig.open(OPTIONS));
   });
 
-  if (has("locking")) withPort("is exclusive while open, and free once closed", function* (port, rig, s) {
-    yield* failure("busy", rig.open(OPTIONS));
-    yield* port.close();
-    const again = s.use(yield* rig.open(OPTIONS));
-    yield* rig.device.write("again\n");
-    assert.equal(yield* dataOf(again.readLine()), "again");
-  });
+  if (has("locking")) {
+    withPort("is exclusive while open, and free once closed", function* (port, rig, s) {
+      yield* failure("busy", rig.open(OPTIONS));
+      yield* port.close();
+      const again = s.use(yield* rig.open(OPTIONS));
+      yield* rig.device.write("again\n");
+      assert.equal(yield* dataOf(again.readLine()), "again");
+    });
+  }
 
   test("opens nothing if the open is dropped or refused", function* (s) {
     const rig = yield* makeRig(s);
@@ -284,35 +294,39 @@ export function serialConformance(
     s.use(opened.ok ? opened.value : yield* rig.open(OPTIONS));
   });
 
-  if (has("settings")) withPort("changes only the settings that are named, and keeps input", function* (port, rig) {
-    yield* rig.device.write("kept\n");
-    yield* rig.device.flush();
-    yield* port.configure({ stopBits: 2 });
-    yield* port.configure({ baudRate: 250_000 });
-    port.configure({ baudRate: 300 }).drop();
-    assert.deepEqual(port.settings, {
-      baudRate: 250_000,
-      dataBits: 8,
-      parity: "none",
-      stopBits: 2,
-      flowControl: "none",
-      hangUpOnClose: true,
-      rs485: undefined,
+  if (has("settings")) {
+    withPort("changes only the settings that are named, and keeps input", function* (port, rig) {
+      yield* rig.device.write("kept\n");
+      yield* rig.device.flush();
+      yield* port.configure({ stopBits: 2 });
+      yield* port.configure({ baudRate: 250_000 });
+      port.configure({ baudRate: 300 }).drop();
+      assert.deepEqual(port.settings, {
+        baudRate: 250_000,
+        dataBits: 8,
+        parity: "none",
+        stopBits: 2,
+        flowControl: "none",
+        hangUpOnClose: true,
+        rs485: undefined,
+      });
+      assert.equal(yield* dataOf(port.readLine()), "kept");
     });
-    assert.equal(yield* dataOf(port.readLine()), "kept");
-  });
+  }
 
-  if (has("settings")) withPort("stops at XOFF and goes on at XON", function* (port, { device }) {
-    yield* port.configure({ flowControl: "software" });
-    yield* device.write("\x13stop\n");
-    assert.equal(yield* dataOf(port.readLine()), "stop");
-    yield* port.write("held\n");
-    const { status } = yield* port.flush({ timeout: 20 });
-    if (has("exact flush")) assert.equal(status, "timeout");
-    assert.equal(device.tryRead().status, "timeout");
-    yield* device.write("\x11");
-    assert.equal(yield* dataOf(device.readLine()), "held");
-  });
+  if (has("settings")) {
+    withPort("stops at XOFF and goes on at XON", function* (port, { device }) {
+      yield* port.configure({ flowControl: "software" });
+      yield* device.write("\x13stop\n");
+      assert.equal(yield* dataOf(port.readLine()), "stop");
+      yield* port.write("held\n");
+      const { status } = yield* port.flush({ timeout: 20 });
+      if (has("exact flush")) assert.equal(status, "timeout");
+      assert.equal(device.tryRead().status, "timeout");
+      yield* device.write("\x11");
+      assert.equal(yield* dataOf(device.readLine()), "held");
+    });
+  }
 
   if (!has("breaks")) return;
 

@@ -17,10 +17,15 @@ const REMEDIES: Readonly<Record<string, readonly [DeviceErrorKind, string]>> = {
   MODULE_NOT_FOUND: ["unsupported", NEEDS_KOFFI],
 };
 
+/** Whether this package knows the system calls of this machine. */
+export function hasNativeBackEnd(): boolean {
+  return process.platform === "linux" && (process.arch === "x64" || process.arch === "arm64");
+}
+
 function checkPlatform(path: string): void {
+  if (hasNativeBackEnd()) return;
   const { platform, arch } = process;
-  if (platform === "linux" && (arch === "x64" || arch === "arm64")) return;
-  const reason = `real devices need Linux on x64 or arm64, and this is ${platform} on ${arch}. ` +
+  const reason = `that needs Linux on x64 or arm64, and this is ${platform} on ${arch}. ` +
     "The devices of @pendant/hal/sim work anywhere.";
   throw new DeviceError({ kind: "unsupported", operation: "open", path, reason });
 }
