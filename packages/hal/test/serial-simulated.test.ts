@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { now } from "@pendant/futures";
+import { now, timeout } from "@pendant/futures";
 import type { SerialOptions } from "@pendant/hal";
 import { SimulatedSerial } from "@pendant/hal/sim";
 import { type Scope, scope, sleep } from "@pendant/task";
@@ -39,6 +39,60 @@ describe("a wait for a modem line", () => {
       else serial.unplug();
     });
   }
+});
+
+describe("output that a stalled line holds", () => {
+  function* stall(s: Scope) {
+    const { serial, device, port } = yield* connect(s, { flowControl: "hardware" });
+    serial.setSignals({ cts: false });
+    yield* port.write("a".repeat(5000));
+    return { device, port, resume: () => serial.setSignals({ cts: true }), serial };
+  }
+
+  test("keeps flushToDriver waiting only until the driver has it", function* (s) {
+    const { device, port, resume } = yield* stall(s);
+    assert.equal((yield* timeout(port.flushToDriver(), 1000)).ok, false);
+    resume();
+    yield* port.flushToDriver();
+    assert.equal(port.unsent, 0);
+    assert.equal(device.tryReadExact(5000).status, "timeout");
+    yield* device.readExact(5000);
+  });
+
+  test("fails flushToDriver at an unplug", function* (s) {
+    const { port, serial } = yield* stall(s);
+    s.spawn(failure("disconnected", port.flushToDriver()));
+    yield* sleep(1);
+    serial.unplug();
+  });
+
+  for (const [discard, kept] of [["discardUnsent", 4096], ["discardOutput", 0]] as const) {
+    test(`is cut to ${kept} bytes by ${discard}, which spares the next write`, function* (s) {
+      const { device, port, resume } = yield* stall(s);
+      port[discard]();
+      assert.equal(port.unsent, 0);
+      yield* port.write("end");
+      resume();
+      assert.equal((yield* device.readUntil("end")).data, "a".repeat(kept));
+    });
+  }
+});
+
+describe("a held break", () => {
+  test("follows earlier writes, and lasts until it is ended or the port closes", function* (s) {
+    const { serial, device, port } = yield* connect(s);
+    yield* port.write("first");
+    yield* port.setBreak(true);
+    assert.equal(device.tryReadText().data, "first");
+    yield* sleep(60_000);
+    assert.equal(serial.isInBreak, true);
+    yield* port.setBreak(false);
+    assert.equal(serial.isInBreak, false);
+    yield* port.setBreak(true);
+    yield* port.close();
+    assert.equal(serial.isInBreak, false);
+    yield* failure("closed", port.setBreak(true));
+  });
 });
 
 describe("a simulated line", () => {

@@ -79,9 +79,17 @@ export class Descriptor implements Source {
     return PENDING;
   }
 
-  discardOutput(): void {
+  cancelWrite(): void {
     this.watch.writable.cancel();
+  }
+
+  purgeOutput(): void {
     this.sys.ioctl(this.fd, REQUEST.TCFLSH, FLAG.TCOFLUSH);
+  }
+
+  discardOutput(): void {
+    this.cancelWrite();
+    this.purgeOutput();
   }
 
   /** The kernel throws away unread input when a device is unplugged, so take it as it comes. */

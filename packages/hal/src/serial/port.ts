@@ -6,7 +6,9 @@ import {
   type Clock,
   type Future,
   PENDING,
+  type Poll,
   Timer,
+  waitUntil,
 } from "@pendant/futures";
 import type { CloseResult, Line, LineOptions, TimeoutOptions } from "@pendant/streams";
 import { closedError, DeviceError } from "../errors.ts";
@@ -27,6 +29,7 @@ const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const
 
 /** More than a port and the kernel hold between them. */
 const MAX_DRAINED = 256 * 1024;
+const NO_BYTES = new Uint8Array(0);
 
 const READ_SIGNALS = "read the modem lines of";
 const SET_SIGNALS = "set the modem lines of";
@@ -40,8 +43,8 @@ const BREAK = "send a break on";
 export class SerialPort extends Terminal {
   private readonly uart: Uart;
   private readonly signalChanges = new SignalChanges();
-  /** Set from when a break is asked of the driver. It has a timer once the line is in break. */
-  private break: { timer?: Timer } | undefined = undefined;
+  /** Set from when a break is asked of the driver. A timed one has a timer once it has begun. */
+  private break: { timer?: Timer; isHeld?: boolean } | undefined = undefined;
 
   /** @internal */
   constructor(uart: Uart, options: TerminalOptions) {
@@ -81,6 +84,45 @@ export class SerialPort extends Terminal {
       if (lines.length === 0 && !(error instanceof DeviceError)) throw error;
     }
     return lines;
+  }
+
+  /**
+   * Waits until `unsent` is 0: the driver has every accepted byte, and sends it even if the process
+   * exits. `flush` waits longer, for the wire.
+   *
+   * Cancel safety: it has changed nothing.
+   * @throws what a write would, if the port has failed or is closed.
+   */
+  flushToDriver(): Future<void> {
+    const check = (): Poll<void> => this.unsent > 0 ? PENDING : void this.tryWrite(NO_BYTES);
+    return waitUntil({
+      waiters: this.transmitter.waiters,
+      reason: "a driver to take output",
+      check,
+    });
+  }
+
+  /** Throws away the `unsent` bytes, and leaves those that the driver has. It never throws. */
+  discardUnsent(): void {
+    if (this.unsent === 0) return;
+    this.transmitter.skip(this.unsent);
+    // A write has the writer act now, rather than in the background.
+    try {
+      if (this.state === "open") this.tryWrite(NO_BYTES);
+    } catch {
+      // Only an unplug stops that, and the next read or write reports it.
+    }
+  }
+
+  /**
+   * Throws away the accepted bytes that have not left, here and in the driver, and leaves the port
+   * open. What a chip or a socket holds already is still sent.
+   * @throws {DeviceError} if the port is closed.
+   */
+  discardOutput(): void {
+    this.use("discard the output of");
+    this.transmitter.purge();
+    this.discardUnsent();
   }
 
   /**
@@ -181,6 +223,18 @@ export class SerialPort extends Terminal {
     return new Stepper((clock) => this.holdBreak(ms, clock));
   }
 
+  /**
+   * Starts a break once nothing is being sent, or ends the one that it started. Unlike `sendBreak`,
+   * it does not hold writes back, and the line loses those that are made meanwhile.
+   *
+   * Cancel safety: a dropped start leaves no break. An end that has been polled goes on.
+   * @throws {DeviceError} as for `sendBreak`.
+   */
+  setBreak(isOn: boolean): Future<void> {
+    checkChoice(isOn, "A break", [true, false]);
+    return new Stepper(() => isOn ? this.startHeldBreak() : this.endHeldBreak());
+  }
+
   /** See {@link Terminal.close}. It also ends a break. Cancel safety: the closing goes on. */
   override close(options?: TimeoutOptions): Future<CloseResult> {
     checkOptions(options, ["timeout"], "close");
@@ -247,6 +301,26 @@ export class SerialPort extends Terminal {
       own.timer?.cancel();
       own.timer?.clear();
     }
+  }
+
+  private *startHeldBreak(): Steps<void> {
+    if (this.break?.isHeld) return;
+    yield* this.untilIdle();
+    const uart = this.use(BREAK);
+    const own = this.break = { isHeld: true };
+    let hasBegun = false;
+    try {
+      yield* uart.startBreak();
+      hasBegun = true;
+    } finally {
+      if (!hasBegun && this.break === own) this.cancelBreak();
+    }
+  }
+
+  private *endHeldBreak(): Steps<void> {
+    this.use(BREAK);
+    const ending = this.break?.isHeld ? this.endBreak() : undefined;
+    if (ending !== undefined) yield ending;
   }
 
   private endBreak(): Future<void> | undefined {

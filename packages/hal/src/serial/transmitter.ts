@@ -1,4 +1,4 @@
-import { type Context, PENDING, type Poll, Timer, Waker } from "@pendant/futures";
+import { type Context, FutureList, PENDING, type Poll, Timer, Waker } from "@pendant/futures";
 import type { Sink } from "@pendant/streams";
 import { DeviceError } from "../errors.ts";
 import type { OutputQueue } from "./uart.ts";
@@ -15,10 +15,14 @@ export const DEFAULT_CLOSE_TIMEOUT = 2000;
 
 /** The sink of a port. It adds draining, pausing, and a close that cannot hang. */
 export class Transmitter implements Sink {
+  /** Resolved whenever it takes bytes, or is aborted. */
+  readonly waiters: FutureList = new FutureList();
   private readonly output: OutputQueue;
   private readonly limit: number;
   private readonly waker = new Waker();
   private isPaused = false;
+  /** How many of the next bytes have been discarded. */
+  private skipped = 0;
   /** Set once the port is closing: how many bytes its writer still holds. */
   private unsent: (() => number) | undefined = undefined;
   private check: Timer | undefined = undefined;
@@ -59,6 +63,19 @@ export class Transmitter implements Sink {
     this.waker.wake();
   }
 
+  /** Throws away the next `count` bytes that it is given. */
+  skip(count: number): void {
+    this.skipped = count;
+    this.output.cancelWrite?.();
+    this.waker.wake();
+  }
+
+  /** Throws away what it has taken and has not left. */
+  purge(): void {
+    this.output.purgeOutput?.();
+    this.waker.wake();
+  }
+
   /** From now on, fails if the output stands still for too long. */
   beginClosing(unsent: () => number): void {
     this.unsent = unsent;
@@ -66,9 +83,12 @@ export class Transmitter implements Sink {
   }
 
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
-    const count = this.isPaused ? PENDING : this.output.pollWrite(cx, bytes);
+    const skipped = Math.min(this.skipped, bytes.length);
+    const count = skipped || (this.isPaused ? PENDING : this.output.pollWrite(cx, bytes));
     if (count === PENDING) return this.wait(cx);
+    this.skipped -= skipped;
     this.stopTimers();
+    if (!this.waiters.isEmpty) this.waiters.resolveAll();
     return count;
   }
 
@@ -90,6 +110,7 @@ export class Transmitter implements Sink {
   abortWrite(): void {
     this.stopTimers();
     this.output.discardOutput();
+    this.waiters.resolveAll();
   }
 
   private wait(cx: Context): typeof PENDING {

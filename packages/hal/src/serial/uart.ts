@@ -59,6 +59,10 @@ export interface OutputQueue {
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number>;
   /** How many of the bytes it has taken have not left yet. */
   queued(): number;
+  /** Withdraws the wait of a `pollWrite`. Omit it if that holds nothing. */
+  cancelWrite?(): void;
+  /** Drops the queue, and stays usable. Omit it if that cannot be done. */
+  purgeOutput?(): void;
   /** Withdraws any wait and drops the queue. It does not throw. */
   discardOutput(): void;
 }

@@ -71,6 +71,10 @@ export class SimulatedUart implements Uart {
     return this.live("flush").toDevice.queued();
   }
 
+  purgeOutput(): void {
+    this.discardOutput();
+  }
+
   discardOutput(): void {
     if (this.link.uart === this) this.link.toDevice.discardOutput();
   }

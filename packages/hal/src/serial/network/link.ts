@@ -105,10 +105,14 @@ export abstract class Link implements Source {
     this.schedule();
   }
 
-  discardOutput(): void {
-    this.isAborted = true;
+  cancelWrite(): void {
     this.writer.clear();
     this.holdProcess();
+  }
+
+  discardOutput(): void {
+    this.isAborted = true;
+    this.cancelWrite();
   }
 
   /** Drops the input from now on. A server that cannot send may have stopped reading. */

@@ -61,9 +61,14 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
     this.dropInputUntil(command(COMMAND.purge, PURGE_INPUT));
   }
 
+  purgeOutput(): void {
+    if (this.mayHoldOutput) this.sendCommands(command(COMMAND.purge, PURGE_OUTPUT));
+    this.wire.limitTo(0, this.byteTime);
+  }
+
   override discardOutput(): void {
     super.discardOutput();
-    if (this.mayHoldOutput) this.sendCommands(command(COMMAND.purge, PURGE_OUTPUT));
+    this.purgeOutput();
   }
 
   override closeRead(): void | PromiseLike<void> {
