@@ -1,9 +1,11 @@
-import type { AsyncLocalStorage } from "node:async_hooks";
+import type { AsyncLocalStorage, AsyncResource } from "node:async_hooks";
 import { ambient } from "@pendant/futures/driver";
 import type { AsyncTask } from "./async-task.ts";
 
 /** Browsers have none, and no `process`. */
 let storage: AsyncLocalStorage<AsyncTask | undefined> | null | undefined;
+/** Set on Node, where `storage.run` copies the context twice, and a resource's scope only once. */
+let Resource: typeof AsyncResource | undefined;
 /** Until a function has given a promise, the storage is on only during the calls. */
 let hasHadPromise = false;
 let callDepth = 0;
@@ -18,6 +20,7 @@ export function hasAsyncContext(): boolean {
   if (storage === undefined) {
     const hooks = asyncHooks();
     storage = hooks === undefined ? null : new hooks.AsyncLocalStorage();
+    if (!("Deno" in globalThis || "Bun" in globalThis)) Resource = hooks?.AsyncResource;
   }
   return storage !== null;
 }
@@ -48,7 +51,7 @@ export function callAs<R>(task: AsyncTask, fn: () => R): R {
   ambient.findAwaitOwner = currentAsyncTask;
   callDepth++;
   try {
-    const result = storage!.run(task, fn);
+    const result = runWith(task, fn);
     hasHadPromise ||= isPromise(result);
     return result;
   } finally {
@@ -64,7 +67,17 @@ export function callAs<R>(task: AsyncTask, fn: () => R): R {
 
 /** Calls `fn` outside any async task, but in the rest of the caller's async context. */
 export function outsideAsyncTask<R>(fn: () => R): R {
-  return currentAsyncTask() === undefined ? fn() : storage!.run(undefined, fn);
+  return currentAsyncTask() === undefined ? fn() : runWith(undefined, fn);
+}
+
+function runWith<R>(task: AsyncTask | undefined, fn: () => R): R {
+  if (Resource === undefined) return storage!.run(task, fn);
+  return new Resource("PendantTask").runInAsyncScope(enterAndCall<R>, undefined, task, fn);
+}
+
+function enterAndCall<R>(task: AsyncTask | undefined, fn: () => R): R {
+  storage!.enterWith(task);
+  return fn();
 }
 
 /** Whether `value` is a promise or the like, and not a future or a task, which are iterable. */
