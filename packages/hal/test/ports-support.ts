@@ -1,5 +1,6 @@
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { chooseFfi } from "../src/sys/ffi/choose.ts";
+import { finishedJob, makeCalls } from "../src/sys/file-calls.ts";
 import { loadSys, replaceSys, type Sys } from "../src/sys/sys.ts";
 
 const NOBODY = 65534;
@@ -21,13 +22,20 @@ export function useRoot(root: string, opened: string[] = []): Disposable {
   const access = unprivilegedAccess(real);
   const moved = (path: string) =>
     /^\/(sys\/|dev$|dev\/(tty|serial))/.test(path) ? root + path : path;
-  return replaceSys({
+  const sys: Sys = {
     ...real,
     open: (path, flags) => (opened.push(path), real.open(moved(path), flags)),
     readlink: (path, into) => real.readlink(moved(path), into),
+    realpath: (path) => real.realpath(moved(path)),
+    // A thread would make its calls on the real /dev.
+    background: () => ({
+      ...real.background(),
+      call: (fd, calls) => finishedJob(makeCalls(sys, fd, calls)),
+    }),
     access: (path) => access(moved(path)),
     inotifyAdd: (fd, path, events) => real.inotifyAdd(fd, moved(path), events),
-  });
+  };
+  return replaceSys(sys);
 }
 
 /** Plays the kernel and udev in real directories, in the order in which they act. */

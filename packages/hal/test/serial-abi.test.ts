@@ -9,7 +9,8 @@ import * as abi from "../src/serial/abi.ts";
 import * as constants from "../src/sys/constants.ts";
 import { ERRNO } from "../src/sys/errno.ts";
 import { DIRENT64 } from "../src/sys/files.ts";
-import { FILE } from "../src/sys/thread-exit.ts";
+import { SIGACTION } from "../src/sys/interrupt-signal.ts";
+import { AIOCB, FILE } from "../src/sys/thread-exit.ts";
 import { needsLinux } from "./serial-support.ts";
 
 type Claims = [expression: string, value: number][];
@@ -38,13 +39,13 @@ function layout(struct: string, fields: Record<string, number>): Claims {
 const numbers = Object.entries(constants).filter(([, value]) =>
   typeof value === "number"
 ) as Claims;
-const isLibcs = ([name]: Claims[0]): boolean => /^(AF|SOCK)_|_OK$/.test(name);
+const isLibcs = ([name]: Claims[0]): boolean => /^(AF|SOCK|SIGEV)_|_OK$/.test(name);
 
 const KERNEL_HEADERS = [
   ...["errno", "ioctls", "poll", "signal", "termbits", "termios", "unistd"].map((name) =>
     `asm/${name}.h`
   ),
-  ...["eventpoll", "fcntl", "major", "serial"].map((name) => `linux/${name}.h`),
+  ...["eventpoll", "fcntl", "limits", "major", "serial"].map((name) => `linux/${name}.h`),
 ];
 
 describe("the numbers of the binding", { skip: needsLinux.skip || gcc.skip }, () => {
@@ -63,10 +64,12 @@ describe("the numbers of the binding", { skip: needsLinux.skip || gcc.skip }, ()
         ...[...abi.RATE_CODES].map(([rate, code]): Claims[0] => [`B${rate}`, code]),
         ...layout("termios2", abi.TERMIOS2),
         ...layout("serial_rs485", abi.SERIAL_RS485),
+        ...layout("serial_struct", abi.SERIAL_STRUCT),
         ...layout("serial_icounter_struct", abi.SERIAL_ICOUNTER),
         ...layout("epoll_event", { sizeof: own.epollEventSize, data: own.epollDataOffset }),
         ...layout("pollfd", { sizeof: 8, events: 4, revents: 6 }),
         ["__NR_getdents64", own.getdents64],
+        ["__NR_tgkill", own.tgkill],
         ["__NR_gettid", own.gettid],
         ["_IOWR(0xb4, 7, char[592])", constants.ioctlRequest("both", 0xb4, 7, 592)],
         ["_IOW(0x6b, 1, char)", constants.ioctlRequest("write", 0x6b, 1, 1)],
@@ -74,8 +77,10 @@ describe("the numbers of the binding", { skip: needsLinux.skip || gcc.skip }, ()
   }
 
   it("are those of libc's headers", () =>
-    compile(["dirent.h", "stdio.h", "sys/socket.h", "unistd.h"], [
+    compile(["aio.h", "dirent.h", "signal.h", "stdio.h", "sys/socket.h", "unistd.h"], [
       ...numbers.filter(isLibcs),
+      ...layout("sigaction", SIGACTION),
+      ...layout("aiocb", AIOCB),
       ...layout("dirent", DIRENT64),
       ...layout("_IO_FILE", FILE),
     ], []));

@@ -105,11 +105,12 @@ describe("a UART's driver", needsLinux, () => {
     const { driver, open } = yield* uart(s);
     driver.handlers.TIOCOUTQ = (words) => void (words[0] = 5);
     const port = yield* open({ flowControl: "hardware", closeTimeout: 20 });
+    driver.stuckIn = "close";
     yield* port.write("stuck");
     assert.equal((yield* port.flush({ timeout: 20 })).status, "timeout");
     assert.match((yield* failure("timeout", port.close())).message, /5 bytes were not sent/);
     assert.deepEqual(driver.callsOf("TCFLSH"), [[FLAG.TCOFLUSH]]);
-    assert.equal(driver.termios[CFLAG] & FLAG.CRTSCTS, 0);
+    assert.equal(driver.interruptions, 1);
     assert.equal(driver.open.size, 0);
   });
 
@@ -150,9 +151,10 @@ describe("a UART's driver", needsLinux, () => {
   test("is told to end a break when the port is aborted", function* (s) {
     const { driver, open } = yield* uart(s);
     const port = s.use(yield* open());
-    s.background(port.sendBreak(Infinity));
-    yield* sleep(1);
+    s.spawn(failure("closed", port.sendBreak(Infinity)));
+    while (driver.callsOf("TIOCSBRK").length === 0) yield* sleep(1);
     port.abort();
+    yield* port.close();
     const names = driver.calls.map(([name]) => name).filter((name) => name.endsWith("BRK"));
     assert.deepEqual(names, ["TIOCSBRK", "TIOCCBRK"]);
   });

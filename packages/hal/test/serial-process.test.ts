@@ -83,6 +83,27 @@ describe("a process with a port", needsLinux, () => {
     assert.equal(outputWith(flags, "lost-worker", "pool", "terminate"), "0");
   });
 
+  it(
+    "needs no permission for the threads of a port",
+    { skip: runtime === "bun" && "Bun has none" },
+    () => {
+      const node = [
+        "--conditions=pendant-source",
+        "--permission",
+        "--allow-fs-read=*",
+        "--allow-ffi",
+      ];
+      const ways = runtime === "deno"
+        ? [["run", "--no-prompt", "--allow-ffi"]]
+        : [node, [...node, "--allow-worker"], [node[0], "--no-experimental-ffi"]];
+      for (const flags of ways) assert.equal(outputWith(flags, "threads"), "wrong-device");
+    },
+  );
+
+  it("ends soon after an open that a thread made", async () => {
+    assert.equal(await output("threads", "dropped"), "wrong-device");
+  });
+
   it("is told which permission it lacks", { skip: runtime === "bun" && "Bun has none" }, () => {
     const flags = runtime === "deno"
       ? ["run", "--no-prompt", "--allow-read"]

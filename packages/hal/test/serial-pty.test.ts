@@ -11,9 +11,12 @@ import { OPEN_FLAGS } from "../src/sys/device-file.ts";
 import { loadSys } from "../src/sys/sys.ts";
 import { dataOf } from "./conformance/serial.ts";
 import { failure, inRealTime as test, pattern } from "./conformance/support.ts";
-import { countDescriptors, needsLinux, ptyIn, termiosOf } from "./serial-support.ts";
+import { countDescriptors } from "./kernel/guest.ts";
+import { needsLinux, ptyIn, termiosOf } from "./serial-support.ts";
 
 const baudRate = 115_200;
+/** A runtime's own descriptors come and go with its workers. */
+const countFiles = () => countDescriptors(/^\/dev\/pts\/|\/file$/);
 
 describe("opening a port", needsLinux, () => {
   test("sets any rate, as the kernel reads it back", function* (s) {
@@ -32,7 +35,7 @@ describe("opening a port", needsLinux, () => {
     s.defer(() => rmSync(folder, { recursive: true }));
     writeFileSync(`${folder}/file`, "");
     const cases = [["missing", "not-found", "ENOENT"], ["file", "wrong-device", "ENOTTY"]];
-    const before = countDescriptors();
+    const before = countFiles();
     for (let round = 0; round < 1000; round++) {
       for (const [name, kind, code] of cases) {
         const path = `${folder}/${name}`;
@@ -40,7 +43,7 @@ describe("opening a port", needsLinux, () => {
         assert.deepEqual([error.code, error.operation, error.path], [code, "open", path]);
       }
     }
-    assert.ok(countDescriptors() <= before);
+    assert.ok(countFiles() <= before);
   });
 
   it("refuses a path that is no path, and a missing rate", async () => {
@@ -51,10 +54,10 @@ describe("opening a port", needsLinux, () => {
 
   test("says that a pseudo-terminal has no RS-485 or modem lines", function* (s) {
     const { path } = yield* ptyIn(s);
-    const before = countDescriptors();
+    const before = countFiles();
     const error = yield* failure("unsupported", openSerial(path, { baudRate, rs485: true }));
     assert.match(error.message, /no RS-485/);
-    assert.ok(countDescriptors() <= before);
+    assert.ok(countFiles() <= before);
     const port = s.use(yield* openSerial(path, { baudRate, rs485: false, parity: "even" }));
     assert.throws(() => port.setSignals({ dtr: false }), { kind: "unsupported", code: "ENOTTY" });
   });
@@ -131,12 +134,12 @@ describe("an unplug", needsLinux, () => {
 describe("a port", needsLinux, () => {
   test("whose peer has stalled reports the loss at disposal, and is freed", function* (s) {
     const { path } = yield* ptyIn(s);
-    const before = countDescriptors();
+    const before = countFiles();
     const port = yield* openSerial(path, { baudRate });
     while ((yield* port.write(pattern(65_536), { timeout: 50 })).status === "accepted");
     const error = yield* failure("timeout", port[Symbol.asyncDispose]());
     assert.match(error.message, /for 2000 ms, so [1-9]\d* bytes were not sent/);
-    assert.ok(countDescriptors() <= before);
+    assert.ok(countFiles() <= before);
   });
 
   it("writes text in its encoding, and refuses what that lacks", async () => {

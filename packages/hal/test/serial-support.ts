@@ -1,15 +1,14 @@
-import { readdirSync } from "node:fs";
 import process from "node:process";
 import { openPty, type Pty } from "@pendant/hal";
 import type { Scope, Task } from "@pendant/task";
 import { FLAG, REQUEST, TERMIOS2 } from "../src/serial/abi.ts";
 import { OPEN_FLAGS } from "../src/sys/device-file.ts";
+import { ERRNO } from "../src/sys/errno.ts";
+import { type Job, makeCalls } from "../src/sys/file-calls.ts";
 import { Struct } from "../src/sys/struct.ts";
 import { loadSys, replaceSys, type Sys } from "../src/sys/sys.ts";
 
 export const needsLinux = { skip: process.platform !== "linux" && "real devices need Linux" };
-
-export const countDescriptors = (): number => readdirSync("/proc/self/fd").length;
 
 export function* ptyIn(s: Scope): Task<Pty> {
   const pty = yield* openPty();
@@ -30,6 +29,11 @@ export function termiosOf(path: string): Struct {
 type Name = keyof typeof REQUEST;
 type Handler = (words: Uint32Array) => number | void;
 
+const nameOf = (request: number) =>
+  (Object.keys(REQUEST) as Name[]).find((name) => REQUEST[name] === request)!;
+const RELEASE_FD = 2 ** 30;
+const put = (text: string, into: Uint8Array) => new TextEncoder().encodeInto(text, into).written;
+
 /** The driver of a UART, played over a pseudo-terminal, which carries the bytes. */
 export class FakeDriver implements Disposable {
   /** Each request that was made, with the words that it was given. */
@@ -37,12 +41,20 @@ export class FakeDriver implements Disposable {
   /** The descriptors that were opened and have not been closed. */
   readonly open = new Set<number>();
   termios = new Uint32Array(TERMIOS2.sizeof / 4);
+  /** What sysfs calls it. */
+  name = "";
+  /** The version of Linux. */
+  release = "6.12.0";
+  /** The call that the driver is stuck in, once it is made. A signal ends only a stuck close. */
+  stuckIn: Name | "open" | "close" | undefined = undefined;
+  interruptions = 0;
   lines = FLAG.TIOCM_DTR | FLAG.TIOCM_RTS;
   readonly handlers: Partial<Record<Name, Handler>> = {
     TIOCGDEV: (words) => void (words[0] = 4 << 8 | 64),
     TIOCEXCL: () => {},
     TCGETS2: (words) => words.set(this.termios),
     TCSETS2: (words) => this.termios.set(words),
+    TIOCMIWAIT: () => -ERRNO.EINTR,
     TIOCMGET: (words) => void (words[0] = this.lines),
     TIOCMBIS: (words) => void (this.lines |= words[0]),
     TIOCMBIC: (words) => void (this.lines &= ~words[0]),
@@ -51,17 +63,33 @@ export class FakeDriver implements Disposable {
 
   constructor(more: Partial<Sys> = {}) {
     const real = loadSys("a test");
-    this.replacement = replaceSys({
+    const fake: Sys = {
       ...real,
+      read: (fd, into) => fd === RELEASE_FD ? put(this.release, into) : real.read(fd, into),
       open: (path, flags) => {
+        if (path.endsWith("/osrelease")) return RELEASE_FD;
         const fd = real.open(path, flags);
         if (fd >= 0) this.open.add(fd);
         return fd;
       },
       close: (fd) => (this.open.delete(fd), real.close(fd)),
-      closeInBackground: (fd) => (this.open.delete(fd), real.closeInBackground(fd)),
+      // Anything but a pseudo-terminal has its calls made in the background.
+      realpath: (path) => `/fake${path}`,
+      background: () => ({
+        canInterrupt: () => true,
+        call: (fd, calls) => {
+          const names = calls.map((call) =>
+            call.name === "ioctl" ? nameOf(call.request) : call.name
+          );
+          return this.job(names, () => makeCalls(fake, fd, calls));
+        },
+        close: (fd) => this.job(["close"], () => [fake.close(fd)]),
+        keepReady: () => ({ [Symbol.dispose]() {} }),
+      }),
+      readlink: (path, into) =>
+        this.name && path.endsWith("/driver") ? put(`../${this.name}`, into) : -ERRNO.ENOENT,
       ioctl: (fd, request, argument) => {
-        const name = (Object.keys(REQUEST) as Name[]).find((name) => REQUEST[name] === request)!;
+        const name = nameOf(request);
         const words = typeof argument === "number"
           ? Uint32Array.of(argument)
           : new Uint32Array(argument.buffer);
@@ -70,7 +98,26 @@ export class FakeDriver implements Disposable {
         return handler ? handler(words) ?? 0 : real.ioctl(fd, request, argument);
       },
       ...more,
-    });
+    };
+    this.replacement = replaceSys(fake);
+  }
+
+  /** Makes some calls a moment late, as a thread would, or when the driver is unstuck. */
+  private job(names: string[], make: () => number[]): Job {
+    let checks = 0;
+    const isStuck = () => names.includes(this.stuckIn!);
+    return {
+      // However long this process is kept from running, a sound device is not taken for a slow one.
+      get isWaitingForThread() {
+        return !isStuck();
+      },
+      finish: () => checks++ === 0 || isStuck() ? undefined : make(),
+      interrupt: () => {
+        if (this.stuckIn !== "close" || !isStuck()) return;
+        this.stuckIn = undefined;
+        this.interruptions++;
+      },
+    };
   }
 
   /** The words of each call of one request. */

@@ -29,6 +29,8 @@ export class Descriptor implements Source {
   private ahead: Uint8Array | undefined = undefined;
   private aheadLength = 0;
   private readFailure: DeviceError | undefined = undefined;
+  private suspensions = 0;
+  private isDiscardDue = false;
 
   /** Watches `fd`, which must be non-blocking. The caller still owns it if this throws. */
   constructor({ sys, fd, path }: DeviceFile) {
@@ -63,12 +65,14 @@ export class Descriptor implements Source {
   discardInput(): void {
     if (this.aheadLength > 0) this.takeAhead();
     this.arrivals.trim(0);
+    this.isDiscardDue = this.suspensions > 0;
+    if (this.isDiscardDue) return;
     // It fails only after a hang-up, which has discarded the input already.
     this.sys.ioctl(this.fd, REQUEST.TCFLSH, FLAG.TCIFLUSH);
   }
 
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
-    const count = this.sys.write(this.fd, bytes);
+    const count = this.suspensions > 0 ? -ERRNO.EAGAIN : this.sys.write(this.fd, bytes);
     if (count > 0) {
       this.watch.writable.cancel();
       return count;
@@ -97,6 +101,17 @@ export class Descriptor implements Source {
     this.watch.readable.onIdleEvent(this.readAhead);
   }
 
+  /** Until `resume`, leaves the descriptor alone, as if it had no input and no room. */
+  protected suspend(): void {
+    if (this.suspensions++ === 0) this.watch.setMuted(true);
+  }
+
+  protected resume(): void {
+    if (--this.suspensions > 0 || this.watch.isClosed) return;
+    if (this.isDiscardDue) this.discardInput();
+    this.watch.setMuted(false);
+  }
+
   /** Call it before closing the descriptor. */
   protected stopWatching(): void {
     this.arrivals.stop();
@@ -122,7 +137,7 @@ export class Descriptor implements Source {
 
   /** Gives how many bytes it read: 0 if there are none yet, or if it has set `readFailure`. */
   private receive(into: Uint8Array, isAhead: boolean): number {
-    if (this.readFailure !== undefined) return 0;
+    if (this.readFailure !== undefined || this.suspensions > 0) return 0;
     const result = this.sys.read(this.fd, into);
     if (result > 0) {
       this.arrivals.note(result, isAhead);
@@ -137,7 +152,7 @@ export class Descriptor implements Source {
   }
 
   private isSilent(): boolean {
-    return (this.sys.poll(this.fd, POLLIN) & POLLIN) === 0;
+    return this.suspensions === 0 && (this.sys.poll(this.fd, POLLIN) & POLLIN) === 0;
   }
 
   private readonly readAhead = (): boolean => {

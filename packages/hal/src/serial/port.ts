@@ -142,8 +142,9 @@ export class SerialPort extends Terminal {
   }
 
   /**
-   * Raises or lowers DTR and RTS. A line that is not named stays as it is. It does not wait for the
-   * device, but takes effect before any later write, break or close. See `flushSignals`.
+   * Raises or lowers DTR and RTS. A line that is not named stays as it is. If a USB device does
+   * not answer within 20 ms, this returns, and the change is made before any later write, break or
+   * close. A failure is then thrown by the next of this, `flushSignals`, `readSignals` and `close`.
    * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal, which has no such lines.
    */
   setSignals(signals: Partial<OutputSignals>): void {
@@ -172,8 +173,8 @@ export class SerialPort extends Terminal {
   }
 
   /**
-   * Gives all six modem lines without waiting. Where only the device knows them, they are as last
-   * heard from it: see `readSignals`.
+   * Reads all six modem lines. If the device must be asked and does not answer within 20 ms, they
+   * are as last heard from it: see `readSignals`.
    * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal.
    */
   getSignals(): OutputSignals & InputSignals {

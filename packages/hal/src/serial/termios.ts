@@ -43,16 +43,26 @@ export function toTermios(settings: SerialSettings): Struct {
   return termios;
 }
 
-/** Says which setting a driver did not take, if any. It reports success even then. */
+/** Says what a driver cannot do, if it did not take a setting. It reports success even then. */
 export function refusedSetting(wanted: SerialSettings, actual: Struct): string | undefined {
   const rate = actual.u32(TERMIOS2.c_ospeed);
   if (!ratesAgree(wanted.baudRate, rate)) {
-    return `its driver cannot make ${wanted.baudRate} baud, and chose ${rate} instead.`;
+    return `cannot make ${wanted.baudRate} baud, and chose ${rate} instead.`;
   }
   const differing = toTermios(wanted).u32(TERMIOS2.c_cflag) ^ actual.u32(TERMIOS2.c_cflag);
-  const name = Object.entries(CHECKED).find(([, bits]) => differing & bits)?.[0];
+  const isInputChanged = toTermios(wanted).u32(TERMIOS2.c_iflag) & ~actual.u32(TERMIOS2.c_iflag) &
+    (FLAG.IXON | FLAG.IXOFF);
+  const name = Object.entries(CHECKED).find(([, bits]) => differing & bits)?.[0] ??
+    (isInputChanged ? "flowControl" : undefined);
   return name &&
-    `its driver does not support ${name}: ${JSON.stringify(wanted[name as keyof typeof CHECKED])}.`;
+    `does not support ${name}: ${JSON.stringify(wanted[name as keyof typeof CHECKED])}.`;
+}
+
+/** Whether a terminal with this termios edits or translates what it receives. */
+export function altersInput(termios: Struct): boolean {
+  const translating = FLAG.ISTRIP | FLAG.INLCR | FLAG.IGNCR | FLAG.ICRNL;
+  return (termios.u32(TERMIOS2.c_iflag) & translating) !== 0 ||
+    (termios.u32(TERMIOS2.c_lflag) & (FLAG.ICANON | FLAG.ISIG)) !== 0;
 }
 
 /** The `struct serial_rs485` for a setting. */

@@ -79,6 +79,7 @@ export class Transmitter implements Sink {
   /** From now on, fails if the output stands still for too long. */
   beginClosing(unsent: () => number): void {
     this.unsent = unsent;
+    this.output.beginClosing?.();
     this.waker.wake();
   }
 

@@ -1,11 +1,15 @@
 import { check, DeviceError, type ErrnoTable, HUNG_UP } from "../errors.ts";
-import { LOCK_EX, LOCK_NB, LOCK_SH, LOCK_UN } from "../sys/constants.ts";
-import type { DeviceFile } from "../sys/device-file.ts";
+import { LOCK_EX, LOCK_NB, LOCK_SH } from "../sys/constants.ts";
+import { OPEN_FLAGS } from "../sys/device-file.ts";
 import { ERRNO } from "../sys/errno.ts";
+import type { FileCall } from "../sys/file-calls.ts";
 import { Struct } from "../sys/struct.ts";
-import { FLAG, REQUEST, SERIAL_RS485, TERMIOS2 } from "./abi.ts";
+import { FLAG, REQUEST, SERIAL_RS485, SERIAL_STRUCT, TERMIOS2 } from "./abi.ts";
+import type { Exchange } from "./driver-queue.ts";
+import { driverOf } from "./drivers.ts";
 import type { SerialSettings } from "./settings.ts";
-import { refusedSetting, toRs485, toTermios } from "./termios.ts";
+import { altersInput, refusedSetting, toRs485, toTermios } from "./termios.ts";
+import type { TtyFile } from "./tty-file.ts";
 
 const ABSENT = ["not-found", "there is no device behind it. Check that it is plugged in."] as const;
 const NOT_A_TTY = [
@@ -42,67 +46,134 @@ const NO_RS485 = [
 /** What the kernel makes of any framing on a pseudo-terminal, which carries whole bytes anyway. */
 const PTY_FRAMING = { dataBits: 8, parity: "none" } as const;
 
-/** A tty that is open and locked. */
-export interface LockedTty extends DeviceFile {
-  /** A pseudo-terminal has no wire: no framing, no modem lines and no output queue. */
-  readonly isPty: boolean;
-  readonly isExclusive: boolean;
+/** One `ioctl` of an exchange. */
+export function ioctl(
+  request: number,
+  argument: Struct | number,
+  more?: { readonly isOptional?: boolean; readonly failIfSet?: number },
+): FileCall {
+  const value = typeof argument === "number" ? argument : argument.bytes;
+  return { name: "ioctl", request, argument: value, ...more };
 }
 
-/** Locks a tty, and changes nothing else about it. */
-export function lock(file: DeviceFile, isExclusive: boolean): LockedTty {
-  const { sys, fd, path } = file;
-  const checked = (result: number): number => check(result, "open", path, OPEN_ERRORS);
-  const answer = new Struct();
-  checked(sys.ioctl(fd, REQUEST.TIOCGDEV, answer.bytes));
-  const isPty = (answer.u32() >> 8 & 0xfff) === FLAG.UNIX98_PTY_SLAVE_MAJOR;
-  // The kernel lets root past another program's TIOCEXCL.
-  checked(sys.ioctl(fd, REQUEST.TIOCGEXCL, answer.bytes));
-  if (answer.u32() !== 0) checked(-ERRNO.EBUSY);
-  checked(sys.flock(fd, (isExclusive ? LOCK_EX : LOCK_SH) | LOCK_NB));
+/** Opens, locks and sets up a port. Closing it is up to the caller, even if this throws. */
+export function* setUp(
+  tty: TtyFile,
+  settings: SerialSettings,
+  isExclusive: boolean,
+): Exchange<void> {
+  const { sys, path } = tty;
+  const [device, waiting, before] = [new Struct(), new Struct(), new Struct(TERMIOS2.sizeof)];
+  // One list, because a tty echoes and edits its input from the open until it is made raw.
+  const results = yield tty.call(
+    { name: "open", path, flags: OPEN_FLAGS },
+    ioctl(REQUEST.TIOCGDEV, device),
+    // The kernel lets root past another program's TIOCEXCL.
+    ioctl(REQUEST.TIOCGEXCL, new Struct(), { failIfSet: -ERRNO.EBUSY }),
+    { name: "flock", operation: (isExclusive ? LOCK_EX : LOCK_SH) | LOCK_NB },
+    ioctl(REQUEST.TCGETS2, before),
+    ioctl(REQUEST.TCSETS2, toTermios(settings)),
+    ioctl(REQUEST.FIONREAD, waiting),
+  );
+  tty.fd = results[0];
+  check(results.at(-1)!, "open", path, OPEN_ERRORS);
+  tty.driver = driverOf(sys, device.u32());
+  const isPty = tty.driver.line === "pty";
   // On a pseudo-terminal this flag would outlive a crash of this process, and bar its successor.
-  if (isExclusive && !isPty) checked(sys.ioctl(fd, REQUEST.TIOCEXCL, 0));
-  return { ...file, isPty, isExclusive };
-}
-
-/** Undoes the locks at once: a child that is being spawned may share the descriptor for a moment. */
-export function unlock({ sys, fd, isPty, isExclusive }: LockedTty): void {
-  if (isExclusive && !isPty) sys.ioctl(fd, REQUEST.TIOCNXCL, 0);
-  sys.flock(fd, LOCK_UN);
+  if (isExclusive && !isPty) {
+    check(sys.ioctl(tty.fd, REQUEST.TIOCEXCL, 0), "open", path, OPEN_ERRORS);
+    tty.hasExclusiveFlag = true;
+  }
+  // Edited bytes cannot be told from true ones. On a pseudo-terminal they are its maker's choice.
+  if (waiting.u32() > 0 && altersInput(before) && !isPty) {
+    sys.ioctl(tty.fd, REQUEST.TCFLSH, FLAG.TCIOFLUSH);
+  }
+  yield* complete(tty, settings, undefined, before);
 }
 
 /** Applies `settings` and reads them back. If the driver refuses any, it restores what was there. */
-export function apply(tty: LockedTty, settings: SerialSettings, previous?: SerialSettings): void {
-  const { sys, fd, path } = tty;
+export function* apply(
+  tty: TtyFile,
+  settings: SerialSettings,
+  previous: SerialSettings,
+): Exchange<void> {
+  checkFlowControl(tty, settings, "configure");
+  const before = new Struct(TERMIOS2.sizeof);
+  const results = yield tty.call(
+    ioctl(REQUEST.TCGETS2, before),
+    ioctl(REQUEST.TCSETS2, toTermios(settings)),
+  );
+  check(results.at(-1)!, "configure", tty.path, HUNG_UP);
+  yield* complete(tty, settings, previous, before);
+}
+
+/** Checks the termios that has just been set, and applies the settings that are not part of it. */
+function* complete(
+  tty: TtyFile,
+  settings: SerialSettings,
+  previous: SerialSettings | undefined,
+  before: Struct,
+): Exchange<void> {
+  const { path, driver } = tty;
   const operation = previous === undefined ? "open" : "configure";
   const overrides = previous === undefined ? { EIO: ABSENT } : HUNG_UP;
-  const call = (request: number, struct: Struct, more?: ErrnoTable): Struct => {
-    check(sys.ioctl(fd, request, struct.bytes), operation, path, { ...overrides, ...more });
+  function* call(request: number, struct: Struct, more?: ErrnoTable): Exchange<Struct> {
+    const [result] = yield tty.call(ioctl(request, struct));
+    check(result, operation, path, { ...overrides, ...more });
     return struct;
-  };
-  const refuse = (reason: string): never => {
+  }
+  const refuse = (what: string): never => {
+    const reason = `${driver.name} ${what}`;
     throw new DeviceError({ kind: "unsupported", operation, path, reason });
   };
 
-  const before = call(REQUEST.TCGETS2, new Struct(TERMIOS2.sizeof));
   try {
-    const framed = tty.isPty ? { ...settings, ...PTY_FRAMING } : settings;
-    call(REQUEST.TCSETS2, toTermios(framed));
-    const refusal = refusedSetting(framed, call(REQUEST.TCGETS2, new Struct(TERMIOS2.sizeof)));
-    if (refusal !== undefined) refuse(refusal);
+    checkFlowControl(tty, settings, operation);
+    if (driver.line !== "none") {
+      const framed = driver.line === "pty" ? { ...settings, ...PTY_FRAMING } : settings;
+      const actual = yield* call(REQUEST.TCGETS2, new Struct(TERMIOS2.sizeof));
+      const refusal = refusedSetting(framed, actual);
+      if (refusal !== undefined) refuse(refusal);
+    }
     if (settings.rs485 === undefined || settings.rs485 === previous?.rs485) return;
 
     const wanted = toRs485(settings.rs485);
     const old = new Struct(SERIAL_RS485.sizeof);
-    sys.ioctl(fd, REQUEST.TIOCGRS485, old.bytes);
+    yield tty.call(ioctl(REQUEST.TIOCGRS485, old));
     if (!settings.rs485 && !(old.u32(SERIAL_RS485.flags) & FLAG.SER_RS485_ENABLED)) return;
     // The kernel writes back what the driver made of the request.
-    const actual = call(REQUEST.TIOCSRS485, toRs485(settings.rs485), { ENOTTY: NO_RS485 });
+    const actual = yield* call(REQUEST.TIOCSRS485, toRs485(settings.rs485), { ENOTTY: NO_RS485 });
     if (!settings.rs485 || actual.bytes.every((byte, at) => byte === wanted.bytes[at])) return;
-    sys.ioctl(fd, REQUEST.TIOCSRS485, old.bytes);
-    refuse(`its driver does not support all of rs485: ${JSON.stringify(settings.rs485)}.`);
+    yield tty.call(ioctl(REQUEST.TIOCSRS485, old));
+    refuse(`does not support all of rs485: ${JSON.stringify(settings.rs485)}.`);
   } catch (error) {
-    sys.ioctl(fd, REQUEST.TCSETS2, before.bytes);
+    yield tty.call(ioctl(REQUEST.TCSETS2, before));
     throw error;
   }
+}
+
+function checkFlowControl(
+  { driver, path }: TtyFile,
+  { flowControl }: SerialSettings,
+  operation: string,
+): void {
+  if (!driver.ignoredFlow.includes(flowControl)) return;
+  const reason = `${driver.name} would ignore flowControl: "${flowControl}". ` +
+    (driver.line === "uart"
+      ? "Use another adapter, or leave the option out and send no faster than the device reads."
+      : "Leave the option out: USB itself holds back what the device has no room for.");
+  throw new DeviceError({ kind: "unsupported", operation, path, reason });
+}
+
+/**
+ * Asks the driver to hand over input at once, or to gather it as usual. Gives whether that changed
+ * anything. A driver that has no such switch has no such delay that could be turned off.
+ */
+export function* setLowLatency(tty: TtyFile, isOn: boolean): Exchange<boolean> {
+  const serial = new Struct(SERIAL_STRUCT.sizeof);
+  if ((yield tty.call(ioctl(REQUEST.TIOCGSERIAL, serial)))[0] < 0) return false;
+  const flags = serial.u32(SERIAL_STRUCT.flags);
+  if (((flags & FLAG.ASYNC_LOW_LATENCY) !== 0) === isOn) return false;
+  serial.setU32(SERIAL_STRUCT.flags, flags ^ FLAG.ASYNC_LOW_LATENCY);
+  return (yield tty.call(ioctl(REQUEST.TIOCSSERIAL, serial)))[0] === 0;
 }

@@ -1,59 +1,50 @@
-import { type Context, PENDING, type Poll, ready, sleep } from "@pendant/futures";
-import { check, closedError, type ErrnoTable, HUNG_UP } from "../errors.ts";
+import { type Context, type Future, PENDING, type Poll } from "@pendant/futures";
+import { check, DeviceError } from "../errors.ts";
 import type { Steps } from "../steps.ts";
-import { openDevice } from "../sys/device-file.ts";
 import { Struct } from "../sys/struct.ts";
-import { FLAG, REQUEST, SERIAL_ICOUNTER } from "./abi.ts";
+import { REQUEST, SERIAL_ICOUNTER } from "./abi.ts";
 import { Descriptor } from "./descriptor.ts";
+import type { Exchange, Request } from "./driver-queue.ts";
 import { byteTime, changed, type SerialSettings } from "./settings.ts";
-import { toTermios } from "./termios.ts";
-import { apply, lock, type LockedTty, OPEN_ERRORS, unlock } from "./tty-setup.ts";
+import { Backlog } from "./tty-backlog.ts";
+import type { TtyFile } from "./tty-file.ts";
+import { apply, ioctl } from "./tty-setup.ts";
+import { CONTROL_ERRORS, type TtySignals } from "./tty-signals.ts";
 import type { LineErrors, OutputSignals, SignalSample, Uart } from "./uart.ts";
 
-const SAMPLE_MS = 10;
-const MAX_CLOSE_CHECK_MS = 100;
-/** The largest transmit buffer of a UART or a USB adapter. */
-const MAX_FIFO = 4096;
-/** A USB adapter reports its status about this late. */
-const STATUS_LAG_MS = 20;
-
-const UNSUPPORTED = [
-  "unsupported",
-  "its driver has no such thing. Pseudo-terminals and some USB devices have not.",
-] as const;
-const CONTROL: ErrnoTable = { ...HUNG_UP, ENOTTY: UNSUPPORTED, EINVAL: UNSUPPORTED };
+/** The longest that a driver's close pauses when nothing is wrong: pl2303 takes 2 s at low rates. */
+const CLOSE_DELAY_MS = 2500;
+/** The size of cdc-acm's buffers at full speed, which is that of its bridges to a real line. */
+const ACM_STEP = 1280;
+/** What an exit during a close allows for the last bytes, beyond their time on the wire. */
+const EXIT_MARGIN_MS = 100;
 
 /** A Linux serial port. */
 export class Tty extends Descriptor implements Uart {
   settings: SerialSettings;
-  private readonly tty: LockedTty;
+  readonly mayOutrunRate: boolean;
+  readonly largestStep: number | undefined;
+  private readonly file: TtyFile;
+  private readonly backlog: Backlog;
+  private readonly signals: TtySignals;
+  private readonly closeTimeout: number;
   /** The driver counts from when it was loaded. */
   private readonly countsAtOpen = new Struct(SERIAL_ICOUNTER.sizeof);
-  private isClosed = false;
   private isBreaking = false;
-  /** The most that the hardware can hold: what it has been given since it was last empty. */
-  private inHardware = 0;
-  /** When the driver's own queue was first seen empty, since the last write. */
-  private handedOverAt: number | undefined = undefined;
+  private isDiscarding = false;
+  /** How many requests must end before the next write. */
+  private writeHolds = 0;
 
-  /** Opens, locks and sets up a port. If this throws, nothing is left open. */
-  static open(path: string, settings: SerialSettings, isExclusive: boolean): Tty {
-    return openDevice(path, OPEN_ERRORS, (file) => {
-      const tty = lock(file, isExclusive);
-      try {
-        apply(tty, settings);
-        return new Tty(tty, settings);
-      } catch (error) {
-        unlock(tty);
-        throw error;
-      }
-    });
-  }
-
-  private constructor(tty: LockedTty, settings: SerialSettings) {
-    super(tty);
-    this.tty = tty;
+  /** Takes over `file`, unless this throws. */
+  constructor(file: TtyFile, signals: TtySignals, settings: SerialSettings, closeTimeout: number) {
+    super(file);
+    this.file = file;
     this.settings = settings;
+    this.closeTimeout = closeTimeout;
+    this.mayOutrunRate = this.file.driver.line !== "uart";
+    this.largestStep = this.file.driver.line === "unknown" ? ACM_STEP : undefined;
+    this.backlog = new Backlog(file);
+    this.signals = signals;
     this.sys.ioctl(this.fd, REQUEST.TIOCGICOUNT, this.countsAtOpen.bytes);
     this.startReadingAhead();
   }
@@ -62,86 +53,101 @@ export class Tty extends Descriptor implements Uart {
     return byteTime(this.settings);
   }
 
-  /** The kernel does not report an XOFF, and not every driver reports CTS. */
+  get isFinishing(): boolean {
+    return this.backlog.isFinishing;
+  }
+
   get isFlowStopped(): boolean {
-    return this.settings.flowControl === "hardware" && this.isLow(REQUEST.TIOCMGET, FLAG.TIOCM_CTS);
+    return !this.signals.isClosed && this.backlog.isFlowStopped(this.settings);
   }
 
   *configure(changes: Partial<SerialSettings>): Steps<void> {
-    yield ready();
-    const settings = changed(this.settings, changes);
-    apply(this.tty, settings, this.settings);
-    this.settings = settings;
-  }
-
-  override pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
-    const count = super.pollWrite(cx, bytes);
-    if (count === PENDING) return count;
-    this.inHardware = Math.min(this.inHardware + count, MAX_FIFO);
-    this.handedOverAt = undefined;
-    return count;
-  }
-
-  queued(): number {
-    if (this.tty.isPty) return 0;
-    const result = this.query(REQUEST.TIOCOUTQ);
-    if (result < 0) throw this.failure(result, "flush");
-    return result || this.queuedInHardware();
-  }
-
-  override discardOutput(): void {
-    super.discardOutput();
-    if (this.settings.flowControl !== "hardware" || this.tty.isPty) return;
-    // What is in the UART itself cannot be dropped, and a close would wait 30 s for CTS to send it.
-    const unchecked = toTermios({ ...this.settings, flowControl: "none" });
-    this.sys.ioctl(this.fd, REQUEST.TCSETS2, unchecked.bytes);
-  }
-
-  setSignals({ dtr, rts }: Partial<OutputSignals>): void {
-    for (const [level, request] of [[true, REQUEST.TIOCMBIS], [false, REQUEST.TIOCMBIC]] as const) {
-      const lines = (dtr === level ? FLAG.TIOCM_DTR : 0) | (rts === level ? FLAG.TIOCM_RTS : 0);
-      if (lines !== 0) {
-        this.control("set the modem lines of", request, new Struct().setU32(0, lines));
+    const request = this.runAlone(this.change(() => changes));
+    let isWanted = false;
+    try {
+      yield request.wait(`new settings for ${this.path}`);
+      isWanted = true;
+    } finally {
+      if (!isWanted && !this.signals.isClosed) {
+        this.runAlone(this.change(() => request.outcome!.ok ? request.outcome!.value : undefined));
       }
     }
   }
 
-  getSignals(): SignalSample {
-    const lines = this.control("read the modem lines of", REQUEST.TIOCMGET, new Struct()).u32();
-    const levels = {
-      dtr: (lines & FLAG.TIOCM_DTR) !== 0,
-      rts: (lines & FLAG.TIOCM_RTS) !== 0,
-      cts: (lines & FLAG.TIOCM_CTS) !== 0,
-      dsr: (lines & FLAG.TIOCM_DSR) !== 0,
-      dcd: (lines & FLAG.TIOCM_CD) !== 0,
-      ri: (lines & FLAG.TIOCM_RI) !== 0,
-    };
-    return { levels, counts: { cts: 0, dsr: 0, dcd: 0, ri: 0 } };
+  override pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
+    if (this.writeHolds > 0) {
+      this.watch.writable.wait(cx, "a serial adapter to answer");
+      return PENDING;
+    }
+    const count = super.pollWrite(cx, bytes);
+    if (count !== PENDING && this.file.driver.line !== "pty") {
+      this.backlog.noteWritten(count, this.settings);
+    }
+    return count;
   }
 
-  *nextSignals(last: SignalSample | undefined): Steps<SignalSample> {
-    if (last !== undefined) yield sleep(SAMPLE_MS);
-    if (this.isClosed) throw closedError("read the modem lines of", this.path);
-    return this.getSignals();
+  queued(): number {
+    if (this.file.driver.line === "pty" || this.signals.isClosed) return 0;
+    const result = this.query(REQUEST.TIOCOUTQ);
+    if (result < 0) throw this.failure(result, "flush");
+    return this.backlog.count(result, this.settings);
+  }
+
+  /** Only a close empties the queue of a ttyUSB, or a UART's own buffer. */
+  override discardOutput(): void {
+    this.isDiscarding = true;
+    if (this.signals.isClosed) this.file.close(0);
+    else super.discardOutput();
+  }
+
+  beginClosing(): void {
+    if (this.signals.isClosed) return;
+    this.file.setDueAtExit(() => {
+      const queued = this.signals.isClosed ? 0 : Math.max(0, this.query(REQUEST.TIOCOUTQ));
+      return Math.min(queued * this.byteTime + EXIT_MARGIN_MS, this.closeTimeout);
+    });
+  }
+
+  setSignals(signals: Partial<OutputSignals>): void {
+    const late = this.signals.set(signals);
+    if (late !== undefined) this.holdWritesFor(late);
+    this.throwSignalFailure();
+  }
+
+  *flushSignals(): Steps<void> {
+    yield* this.signals.settle();
+    this.throwSignalFailure();
+  }
+
+  getSignals(): SignalSample {
+    return this.signals.get();
+  }
+
+  nextSignals(last: SignalSample | undefined): Steps<SignalSample> {
+    return this.signals.next(last);
   }
 
   *startBreak(): Steps<void> {
-    yield ready();
-    this.setBreak(true);
+    this.isBreaking = true;
+    yield this.control("send a break on", REQUEST.TIOCSBRK).wait("a break to start");
   }
 
-  endBreak(): undefined {
-    if (this.isBreaking) this.setBreak(false);
-  }
-
-  private setBreak(isOn: boolean): void {
-    this.control("send a break on", isOn ? REQUEST.TIOCSBRK : REQUEST.TIOCCBRK, new Struct());
-    this.isBreaking = isOn;
+  endBreak(): Future<void> | undefined {
+    if (!this.isBreaking) return undefined;
+    this.isBreaking = false;
+    return this.control("end a break on", REQUEST.TIOCCBRK).wait("a break to end");
   }
 
   lineErrors(): LineErrors {
+    const { path } = this;
+    const operation = "count the line errors of";
     const counts = new Struct(SERIAL_ICOUNTER.sizeof);
-    this.control("count the line errors of", REQUEST.TIOCGICOUNT, counts);
+    const result = this.sys.ioctl(this.fd, REQUEST.TIOCGICOUNT, counts.bytes);
+    check(result, operation, path, CONTROL_ERRORS);
+    if (this.file.driver.countsErrorsOnlyWithParity && this.settings.parity === "none") {
+      const reason = `${this.file.driver.name} counts them only while parity is on.`;
+      throw new DeviceError({ kind: "unsupported", operation, path, reason });
+    }
     const since = (offset: number): number =>
       counts.u32(offset) - this.countsAtOpen.u32(offset) >>> 0;
     return {
@@ -153,38 +159,62 @@ export class Tty extends Descriptor implements Uart {
   }
 
   closeRead(): void | Promise<void> {
-    this.isClosed = true;
+    const { path } = this;
+    this.endBreak()?.drop();
+    this.signals.isClosed = true;
     this.stopWatching();
-    if (this.isBreaking) this.sys.ioctl(this.fd, REQUEST.TIOCCBRK, 0);
-    unlock(this.tty);
-    if (this.tty.isPty) this.sys.close(this.fd);
-    else return whenClosed(this.sys.closeInBackground(this.fd));
+    const closed = this.file.close(this.isDiscarding ? 0 : this.closeTimeout + CLOSE_DELAY_MS);
+    if (closed.outcome !== undefined) return;
+    return new Promise((resolve, reject) =>
+      closed.onEnd(() => {
+        const outcome = closed.outcome!;
+        const failure = outcome.ok ? this.signals.takeFailure() : outcome.error as DeviceError;
+        if (this.isDiscarding || failure?.kind === "disconnected") return resolve();
+        if (failure !== undefined) return reject(failure);
+        if (outcome.ok && outcome.value) return resolve();
+        const reason = "the adapter did not send the last bytes that it held. Check the other " +
+          "end's flow control, or raise closeTimeout. The port is closed now.";
+        reject(new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason }));
+      })
+    );
   }
 
-  /** An estimate. Some hardware never says that it is empty, so it gets only the time it needs. */
-  private queuedInHardware(): number {
-    if (!this.isLow(REQUEST.TIOCSERGETLSR, FLAG.TIOCSER_TEMT)) return this.inHardware = 0;
-    const now = performance.now();
-    if (this.handedOverAt === undefined || this.isFlowStopped) this.handedOverAt = now;
-    const msLeft = this.handedOverAt + this.inHardware * this.byteTime - now;
-    if (msLeft < -STATUS_LAG_MS) return this.inHardware = 0;
-    return Math.max(1, Math.round(msLeft / this.byteTime));
+  /** Makes the changes that are due when its turn comes, and gives those that would undo them. */
+  private *change(
+    changesNow: () => Partial<SerialSettings> | undefined,
+  ): Exchange<Partial<SerialSettings>> {
+    const [changes, previous] = [changesNow(), this.settings];
+    if (changes === undefined) return {};
+    const settings = changed(previous, changes);
+    this.signals.isCounting = false;
+    yield* apply(this.file, settings, previous);
+    this.settings = settings;
+    return Object.fromEntries(Object.entries(previous).filter(([name]) => name in changes));
   }
 
-  /** Whether a status bit is clear. It gives false if the driver cannot say. */
-  private isLow(request: number, bit: number): boolean {
-    const status = this.query(request);
-    return status >= 0 && (status & bit) === 0;
+  private control(operation: string, request: number): Request<void> {
+    const { file } = this;
+    return this.holdWritesFor(file.queue.run(function* (): Exchange<void> {
+      check((yield file.call(ioctl(request, 0)))[0], operation, file.path, CONTROL_ERRORS);
+    }()));
   }
 
-  private control(operation: string, request: number, struct: Struct): Struct {
-    check(this.sys.ioctl(this.fd, request, struct.bytes), operation, this.path, CONTROL);
-    return struct;
+  private holdWritesFor(request: Request<void>): Request<void> {
+    this.writeHolds++;
+    request.onEnd(() => --this.writeHolds === 0 && this.watch.writable.wake());
+    return request;
   }
-}
 
-async function whenClosed(isClosed: () => boolean): Promise<void> {
-  for (let ms = 1; !isClosed(); ms = Math.min(2 * ms, MAX_CLOSE_CHECK_MS)) {
-    await new Promise((resolve) => setTimeout(resolve, ms));
+  private throwSignalFailure(): void {
+    const failure = this.signals.takeFailure();
+    if (failure !== undefined) throw failure;
+  }
+
+  /** Holds back reads and writes meanwhile, which would wait in the kernel for the driver's lock. */
+  private runAlone<T>(exchange: Exchange<T>): Request<T> {
+    this.suspend();
+    const request = this.file.queue.run(exchange);
+    request.onEnd(() => this.resume());
+    return request;
   }
 }

@@ -63,6 +63,8 @@ export interface OutputQueue {
   cancelWrite?(): void;
   /** Drops the queue, and stays usable. Omit it if that cannot be done. */
   purgeOutput?(): void;
+  /** Says that the whole port is closing, once its output has left. */
+  beginClosing?(): void;
   /** Withdraws any wait and drops the queue. It does not throw. */
   discardOutput(): void;
 }

@@ -2,8 +2,8 @@ import process from "node:process";
 
 /** All that differs between the two architectures. `struct epoll_event` is packed on x86_64. */
 export const ARCHITECTURES = {
-  x64: { getdents64: 217, gettid: 186, epollEventSize: 12, epollDataOffset: 4 },
-  arm64: { getdents64: 61, gettid: 178, epollEventSize: 16, epollDataOffset: 8 },
+  x64: { getdents64: 217, gettid: 186, tgkill: 234, epollEventSize: 12, epollDataOffset: 4 },
+  arm64: { getdents64: 61, gettid: 178, tgkill: 131, epollEventSize: 16, epollDataOffset: 8 },
 };
 
 /** Those of this machine. */
@@ -27,8 +27,12 @@ export const F_SETFL = 4;
 export const F_SETOWN = 8;
 export const F_SETSIG = 10;
 
-// From asm-generic/signal.h.
+// From linux/limits.h.
+export const PATH_MAX = 4096;
+
+// From asm-generic/signal.h and siginfo.h.
 export const SIGURG = 23;
+export const SIGEV_THREAD = 2;
 
 export const LOCK_SH = 1;
 export const LOCK_EX = 2;

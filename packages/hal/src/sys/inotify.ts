@@ -82,9 +82,9 @@ export class DirectoryWatch {
     if (this.isClosed) return;
     this.isClosed = true;
     this.watch.close();
-    const isDone = this.sys.closeInBackground(this.fd);
+    const closing = this.sys.background().close(this.fd);
     // The thread's stack is freed by the call that finds it finished.
-    const reap = (): unknown => isDone() || setTimeout(reap, CLOSE_CHECK_MS).unref();
+    const reap = (): unknown => closing.finish() || setTimeout(reap, CLOSE_CHECK_MS).unref();
     reap();
   }
 }

@@ -1,6 +1,6 @@
 import process from "node:process";
 import { UsageError } from "@pendant/futures";
-import { backgroundCloser } from "./background-close.ts";
+import { type Background, bindBackground } from "./background.ts";
 import {
   AT_EACCESS,
   AT_FDCWD,
@@ -12,6 +12,7 @@ import {
   NATIVE,
   O_CLOEXEC,
   O_NONBLOCK,
+  PATH_MAX,
   R_OK,
   SIGURG,
   W_OK,
@@ -19,6 +20,7 @@ import {
 import { chooseFfi } from "./ffi/choose.ts";
 import type { Call, Ffi } from "./ffi/ffi.ts";
 import { type EpollCalls, Reactor } from "./reactor.ts";
+import { Struct } from "./struct.ts";
 import { closeAtThreadExit, type OpenDescriptors } from "./thread-exit.ts";
 import { Watch } from "./watch.ts";
 
@@ -44,8 +46,9 @@ export interface Sys {
   /** Makes an inotify descriptor. */
   inotify(): number;
   inotifyAdd(fd: number, path: string, events: number): number;
-  /** Closes a descriptor whose driver may take its time. Gives a test of whether it has finished. */
-  closeInBackground(fd: number): () => boolean;
+  /** The path with every link followed. */
+  realpath(path: string): string | number;
+  background(): Background;
   /**
    * The address of the first byte, for a struct that holds a pointer. The array must not be empty,
    * and must stay referenced until the call that uses the address has returned.
@@ -87,6 +90,7 @@ function bindSys(ffi: Ffi): Sys {
   const flock = ffi.bind("flock", ["i32", "i32"]);
   const poll = ffi.bind("poll", ["buffer", "u64", "i32"]);
   const readlink = ffi.bind("readlink", ["buffer", "buffer", "u64"]);
+  const realpath = ffi.bind("realpath", ["buffer", "buffer"], "u64");
   const faccessat = ffi.bind("faccessat", ["i32", "buffer", "i32", "i32"]);
   const inotify = ffi.bind("inotify_init1", ["i32"]);
   const inotifyAdd = ffi.bind("inotify_add_watch", ["i32", "buffer", "u32"]);
@@ -94,10 +98,10 @@ function bindSys(ffi: Ffi): Sys {
   const syscall = ffi.bind("syscall", ["u64", "u64", "buffer", "u64"]);
   const orErrno = (result: number): number => result < 0 ? -errno() : result;
   const opened = closeAtThreadExit(ffi);
-  const closeInBackground = backgroundCloser(ffi, close);
   const epoll = bindEpoll(ffi, opened, close, orErrno);
   let reactor: Reactor | undefined;
-  return {
+  let background: Background | undefined;
+  const sys: Sys = {
     open: (path, flags) => opened.add(orErrno(open(cString(path), flags | O_CLOEXEC, 0))),
     adopt: opened.add,
     close: (fd) => orErrno(close(opened.remove(fd))),
@@ -121,13 +125,19 @@ function bindSys(ffi: Ffi): Sys {
     access: (path) => orErrno(faccessat(AT_FDCWD, cString(path), R_OK | W_OK, AT_EACCESS)),
     inotify: () => opened.add(orErrno(inotify(O_CLOEXEC | O_NONBLOCK))),
     inotifyAdd: (fd, path, events) => orErrno(inotifyAdd(fd, cString(path), events)),
-    closeInBackground: (fd) => closeInBackground(opened.remove(fd)),
+    realpath(path): string | number {
+      const resolved = new Struct(PATH_MAX);
+      const address = realpath(cString(path), resolved.bytes);
+      return address ? resolved.text(0, PATH_MAX) : -errno();
+    },
+    background: () => background ??= bindBackground(ffi, sys, opened),
     addressOf: ffi.addressOf,
     watch(fd, path): Watch {
       if (reactor === undefined || reactor.isClosed) reactor = new Reactor(epoll, path);
       return new Watch(reactor, fd, path);
     },
   };
+  return sys;
 }
 
 function bindEpoll(

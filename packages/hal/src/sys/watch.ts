@@ -78,8 +78,9 @@ export class Watch {
   readonly writable: Readiness = new Readiness(this, EPOLLOUT);
   readonly reactor: Reactor;
   interest = 0;
+  isClosed = false;
   private readonly fd: number;
-  private isClosed = false;
+  private isMuted = false;
 
   constructor(reactor: Reactor, fd: number, path: string) {
     this.reactor = reactor;
@@ -90,7 +91,13 @@ export class Watch {
   setInterest(events: number): void {
     if (events === this.interest || this.isClosed) return;
     this.interest = events;
-    this.reactor.setInterest(this.fd, events);
+    if (!this.isMuted) this.reactor.setInterest(this.fd, events);
+  }
+
+  /** Stops asking for events, or starts again. Those that are true by then are reported. */
+  setMuted(isMuted: boolean): void {
+    this.isMuted = isMuted;
+    if (!this.isClosed) this.reactor.setInterest(this.fd, isMuted ? 0 : this.interest);
   }
 
   notify(events: number): void {

@@ -1,5 +1,5 @@
 // Runs every *.guest.ts here against real Linux drivers, in a QEMU guest with no network:
-// `npm run test:kernel -- [deno|bun|node|koffi]... [gpio|i2c|spi|serial]...`
+// `npm run test:kernel -- [deno|bun|node|koffi]... [gpio|i2c|ports|serial|spi|stalls]...`
 import { globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -33,13 +33,21 @@ const { image, modules } = prepareKernel(machine, cache);
 const userland = hostUserland(
   ["deno", "bun", "node"].map((name) => realpathSync(join(project, "node_modules/.bin", name))),
 );
-const scratch = mkdtempSync(join(tmpdir(), "pendant-kernel-"));
-try {
-  const initramfs = packInitramfs(scratch, userland, modules, testScript(runtimes, files));
-  const passed = await boot({ machine, kernel: image, initramfs, project, scratch });
-  const failed = runtimes.filter((runtime) => !passed.includes(runtime));
-  console.log(failed.length === 0 ? "\nAll runtimes passed." : `\nFailed on ${failed.join(", ")}.`);
-  process.exitCode = failed.length === 0 ? 0 : 1;
-} finally {
-  rmSync(scratch, { recursive: true });
+const failed = new Set<string>();
+// On the host's clock, a stall of the guest's event loop would mostly measure the emulator.
+for (const isTimed of [false, true]) {
+  const own = files.filter((file) => basename(file).startsWith("stalls") === isTimed);
+  if (own.length === 0) continue;
+  const scratch = mkdtempSync(join(tmpdir(), "pendant-kernel-"));
+  try {
+    const initramfs = packInitramfs(scratch, userland, modules, testScript(runtimes, own));
+    const passed = await boot({ machine, kernel: image, initramfs, project, scratch, isTimed });
+    for (const runtime of runtimes) if (!passed.includes(runtime)) failed.add(runtime);
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
 }
+console.log(
+  failed.size === 0 ? "\nAll runtimes passed." : `\nFailed on ${[...failed].join(", ")}.`,
+);
+process.exitCode = failed.size === 0 ? 0 : 1;

@@ -1,17 +1,27 @@
-// Against the kernel's 8250 and ftdi_sio drivers. The host echoes whatever either port sends.
+// Against the kernel's 8250, ftdi_sio, cdc-acm, option and generic drivers. The host echoes
+// whatever the first two send.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { basename } from "node:path";
 import { describe } from "node:test";
 import { listPorts, openSerial, type SerialPort } from "@pendant/hal";
-import { fromPromise, type Scope, sleep, type Task } from "@pendant/task";
-import { REQUEST } from "../../src/serial/abi.ts";
+import { attempt, fromPromise, type Scope, scope, sleep, type Task } from "@pendant/task";
+import { REQUEST, SERIAL_ICOUNTER } from "../../src/serial/abi.ts";
 import { OPEN_FLAGS } from "../../src/sys/device-file.ts";
 import { Struct } from "../../src/sys/struct.ts";
 import { loadSys } from "../../src/sys/sys.ts";
 import { dataOf } from "../conformance/serial.ts";
 import { failure, inRealTime as test, pattern } from "../conformance/support.ts";
-import { countDescriptors, plugUsb, uartPath, unplugUsb, USB_SERIAL_NUMBER } from "./guest.ts";
+import { deviceOf, type GadgetDriver, gadgetIn, unplugGadget } from "./gadget.ts";
+import {
+  countDescriptors,
+  plugUsb,
+  uartPath,
+  unplugUsb,
+  until,
+  USB_SERIAL_NUMBER,
+} from "./guest.ts";
 
 const baudRate = 115_200;
 /** From asm-generic/termios.h. It wires a 16550's outputs to its inputs. */
@@ -77,6 +87,10 @@ describe("a 16550A UART", () => {
       const seen = port.getSignals();
       assert.deepEqual([seen.dtr, seen.dsr, seen.rts, seen.cts], [dtr, dtr, rts, rts]);
     }
+    const change = s.spawn(port.waitForSignalChange("dsr"));
+    yield* sleep(30);
+    port.setSignals({ dtr: false });
+    assert.equal((yield* change).dsr, false);
   });
 
   test("sends a break, and then data again", function* (s) {
@@ -98,6 +112,7 @@ describe("a 16550A UART", () => {
 
   test("is exclusive, and leaves no descriptor or thread after many opens", function* () {
     const threads = () => readdirSync("/proc/self/task").length;
+    yield* (yield* openSerial(uartPath(), { baudRate })).close();
     const before = threads();
     for (let round = 0; round < 10; round++) {
       const port = yield* openSerial(uartPath(), { baudRate });
@@ -105,7 +120,7 @@ describe("a 16550A UART", () => {
       yield* port.close();
     }
     assert.equal(countDescriptors(/ttyS/), 0);
-    assert.ok(threads() <= before + 4);
+    yield* fromPromise(until(() => threads() <= before + 4));
   });
 });
 
@@ -133,25 +148,128 @@ describe("an FTDI adapter", () => {
     yield* echoes(s.use(yield* openSerial(byIdPath, { baudRate: 250_000 })), 1024);
   });
 
-  test("tells a waiting read of an unplug, and works again when it is back", function* (s) {
-    const port = s.use(yield* openSerial(yield* usbIn(s), { baudRate }));
-    yield* echoes(port, 16);
-    const reading = s.spawn(failure("disconnected", port.read()));
-    yield* fromPromise(unplugUsb);
-    yield* reading;
-    assert.throws(() => port.getSignals(), { kind: "disconnected" });
+  test("has its latency timer at 1 ms only while it is open with lowLatency", function* (s) {
+    const path = yield* usbIn(s);
+    const timer = () =>
+      readFileSync(`/sys/class/tty/${basename(path)}/device/latency_timer`, "utf8");
+    const port = s.use(yield* openSerial(path, { baudRate, lowLatency: true }));
+    assert.equal(timer(), "1\n");
     yield* port.close();
-    yield* failure("not-found", openSerial(port.path, { baudRate }));
-    yield* echoes(s.use(yield* openSerial(yield* usbIn(s), { baudRate })), 16);
-  });
-
-  test("delivers what came before an unplug, though nobody was reading", function* (s) {
-    const port = s.use(yield* openSerial(yield* usbIn(s), { baudRate }));
-    yield* port.write("last words\n");
-    yield* port.flush();
-    yield* sleep(1000);
-    yield* fromPromise(unplugUsb);
-    assert.equal(yield* dataOf(port.readLine()), "last words");
-    yield* failure("disconnected", port.readLine());
+    assert.notEqual(timer(), "1\n");
   });
 });
+
+interface Plugged {
+  readonly path: string;
+  unplug(): unknown;
+}
+
+/** Plugs in a device that echoes. */
+function* echoingIn(s: Scope, driver: GadgetDriver | "ftdi_sio"): Task<Plugged> {
+  if (driver === "ftdi_sio") return { path: yield* usbIn(s), unplug: unplugUsb };
+  const gadget = yield* gadgetIn(s, driver);
+  const device = yield* deviceOf(s, gadget);
+  s.background(function* () {
+    yield* attempt(function* () {
+      for (;;) yield* device.write(yield* dataOf(device.read()));
+    });
+    device.abort();
+  });
+  return { path: gadget.path, unplug: unplugGadget };
+}
+
+for (const driver of ["ftdi_sio", "cdc_acm", "option1", "generic"] as const) {
+  describe(`a port of ${driver}`, () => {
+    test("echoes, drains, is exclusive, and takes only flow control that works", function* (s) {
+      const { path } = yield* echoingIn(s, driver);
+      const port = s.use(yield* openSerial(path, { baudRate, lowLatency: true }));
+      assert.equal(
+        basename(readlinkSync(`/sys/class/tty/${basename(path)}/device/driver`)),
+        driver,
+      );
+      yield* echoes(port, 512);
+      assert.equal((yield* port.flush()).status, "flushed");
+      yield* failure("busy", openSerial(path, { baudRate }));
+      yield* port.configure({ baudRate: 57_600, stopBits: 2 });
+      for (const flowControl of ["hardware", "software"] as const) {
+        if (driver === "ftdi_sio") yield* port.configure({ flowControl });
+        else yield* failure("unsupported", port.configure({ flowControl }));
+      }
+      yield* echoes(port, 16);
+      if (driver === "ftdi_sio" || driver === "cdc_acm") assert.equal(port.lineErrors().framing, 0);
+      else assert.throws(() => port.lineErrors(), { kind: "unsupported" });
+      const lowerDtr = function* () {
+        port.setSignals({ dtr: false });
+        const { dtr, rts } = yield* port.readSignals();
+        assert.deepEqual([dtr, rts, port.getSignals().dtr], [false, true, false]);
+      };
+      if (driver === "ftdi_sio" || driver === "cdc_acm") yield* lowerDtr();
+      if (driver === "generic") yield* failure("unsupported", lowerDtr);
+    });
+
+    test("gives what came before an unplug, then the unplug, and works when back", function* (s) {
+      const path = yield* scope(function* (s) {
+        const { path, unplug } = yield* echoingIn(s, driver);
+        const port = s.use(yield* openSerial(path, { baudRate }));
+        yield* port.write("last words\n");
+        yield* port.flush();
+        yield* sleep(driver === "ftdi_sio" ? 1000 : 300);
+        yield* fromPromise(async () => await unplug());
+        assert.equal(yield* dataOf(port.readLine()), "last words");
+        yield* failure("disconnected", port.readLine());
+        assert.throws(() => port.getSignals(), { kind: "disconnected" });
+        yield* failure("disconnected", port.readSignals());
+        return path;
+      });
+      yield* failure("not-found", openSerial(path, { baudRate }));
+
+      const again = yield* echoingIn(s, driver);
+      const port = s.use(yield* openSerial(again.path, { baudRate }));
+      yield* echoes(port, 16);
+      const waits = [s.spawn(failure("disconnected", port.read()))];
+      if (driver !== "generic") {
+        waits.push(s.spawn(failure("disconnected", function* () {
+          for (;;) yield* port.waitForSignalChange("ri");
+        })));
+      }
+      yield* sleep(20);
+      yield* fromPromise(async () => await again.unplug());
+      for (const wait of waits) yield* wait;
+    });
+
+    if (driver === "ftdi_sio") return;
+
+    test("gives no byte that the kernel edited before its first open was raw", function* (s) {
+      const gadget = yield* gadgetIn(s, driver);
+      const device = yield* deviceOf(s, gadget);
+      const early = "one\r\ntw\x7fo\r";
+      yield* device.write(early);
+      const port = s.use(yield* openSerial(gadget.path, { baudRate }));
+      yield* device.write("\r.");
+      const heard = yield* dataOf(port.readUntil("."));
+      assert.ok([`${early}\r`, "\r"].includes(heard), JSON.stringify(heard));
+    });
+  });
+}
+
+describe("a USB port", () => {
+  test("sees a pulse of DCD that came and went between two waits", function* (s) {
+    const gadget = yield* gadgetIn(s, "cdc_acm");
+    const port = s.use(yield* openSerial(gadget.path, { baudRate }));
+    assert.equal(port.getSignals().dcd, false);
+    // The gadget asserts DCD while its end is open.
+    yield* (yield* openSerial(gadget.devicePath, { baudRate })).close();
+    yield* fromPromise(until(() => dcdChanges(gadget.path) >= 2));
+    const { changed, dcd } = yield* port.waitForSignalChange("dcd", "ri");
+    assert.deepEqual([changed, dcd], [["dcd"], false]);
+  });
+});
+
+function dcdChanges(path: string): number {
+  const sys = loadSys(path);
+  const fd = sys.open(path, OPEN_FLAGS);
+  const counts = new Struct(SERIAL_ICOUNTER.sizeof);
+  sys.ioctl(fd, REQUEST.TIOCGICOUNT, counts.bytes);
+  sys.close(fd);
+  return counts.u32(SERIAL_ICOUNTER.dcd);
+}

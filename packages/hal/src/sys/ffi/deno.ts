@@ -17,10 +17,18 @@ declare const Deno: {
 /** Nothing can interrupt the wait of a worker that has been terminated, so it must end by itself. */
 const WORKER_WAIT_MS = 1000;
 
+const WORKER_PRELUDE = `
+  const bind = (name, parameters, result = "i32") =>
+    Deno.dlopen("${LIBC}", { [name]: { parameters, result } }).symbols[name];
+  const errnoAt = bind("__errno_location", [], "pointer")();
+  const errnos = new Int32Array(Deno.UnsafePointerView.getArrayBuffer(errnoAt, 4));
+  const errno = () => errnos[0];
+`;
+
 let waitOnPool: ((...args: unknown[]) => Promise<number>) | undefined;
 
-function find<F>(name: string, signature: Signature): F {
-  return Deno.dlopen(LIBC, { [name]: signature }).symbols[name] as F;
+function find<F>(name: string, signature: Signature, library = LIBC): F {
+  return Deno.dlopen(library, { [name]: signature }).symbols[name] as F;
 }
 
 /** Calls C through `Deno.dlopen`. */
@@ -28,10 +36,12 @@ export function denoFfi(): Ffi {
   const location = find<() => unknown>("__errno_location", { parameters: [], result: "pointer" });
   const errno = new Int32Array(Deno.UnsafePointerView.getArrayBuffer(location(), 4));
   return {
-    bind: (name, parameters, result = "i32") => find<Call>(name, { parameters, result }),
+    bind: (name, parameters, result = "i32", library) =>
+      find<Call>(name, { parameters, result }, library),
     errno: () => errno[0]!,
     size: (value) => value,
     addressOf: (bytes) => Deno.UnsafePointer.value(Deno.UnsafePointer.of(bytes)),
+    workerPrelude: () => WORKER_PRELUDE,
     poller: poolPoller,
   };
 }

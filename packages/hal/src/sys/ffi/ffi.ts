@@ -1,31 +1,41 @@
 /** glibc's name. musl's loader accepts it too. */
 export const LIBC = "libc.so.6";
+/** Before 2.34, glibc kept some functions in these. Later ones and musl still accept the names. */
+export const LIBPTHREAD = "libpthread.so.0";
+const LIBDL = "libdl.so.2";
 const RTLD_DEFAULT = 0;
 
 /** A C parameter. "buffer" is a pointer to a typed array. */
 export type Parameter = "i32" | "u32" | "u64" | "buffer";
 
-/** A C function of up to four parameters. */
-export type Call = (a?: unknown, b?: unknown, c?: unknown, d?: unknown) => number;
+/** A C function. */
+export type Call = (...args: unknown[]) => number;
 
 /** One runtime's way of calling C. */
 export interface Ffi {
-  /** Finds a function of libc. A "u64" result may really be a bigint. */
-  bind(name: string, parameters: readonly Parameter[], result?: "i32" | "u64"): Call;
+  /** Finds a function, in libc by default. A "u64" result may really be a bigint. */
+  bind(
+    name: string,
+    parameters: readonly Parameter[],
+    result?: "i32" | "u64",
+    library?: string,
+  ): Call;
   /** This thread's `errno`. Allocate nothing between the call and this: the collector may set it. */
   errno(): number;
   /** Turns a number into what a "u64" parameter takes. */
   size(value: number | bigint): unknown;
   /** The address of the first byte. */
   addressOf(bytes: Uint8Array): bigint;
+  /** JavaScript that defines `bind`, for "i32" results, and `errno` in a worker made from text. */
+  workerPrelude(): string;
   /** Makes the poller that suits this runtime and thread. */
   poller(epoll: Epoll): Poller;
 }
 
-/** The address of a function of libc, as a "u64" parameter. */
-export function addressOfFunction({ bind, size }: Ffi, name: string): unknown {
-  const dlsym = bind("dlsym", ["u64", "buffer"], "u64");
-  return size(dlsym(size(RTLD_DEFAULT), new TextEncoder().encode(`${name}\0`)));
+/** The address of a function of libc. */
+export function addressOfFunction({ bind, size }: Ffi, name: string): bigint {
+  const dlsym = bind("dlsym", ["u64", "buffer"], "u64", LIBDL);
+  return BigInt(dlsym(size(RTLD_DEFAULT), new TextEncoder().encode(`${name}\0`)));
 }
 
 /** What an event carries in place of a descriptor when it comes from `interrupt`. */

@@ -16,13 +16,24 @@ const TYPES = { i32: "int", u32: "unsigned int", u64: "size_t", buffer: "void *"
 export function koffiFfi(koffi: Koffi): Ffi {
   const libc = koffi.load(LIBC);
   const { isMainThread } = process.getBuiltinModule("node:worker_threads");
-  const bind: Ffi["bind"] = (name, parameters, result = "i32") =>
-    libc.func(name, TYPES[result], parameters.map((type) => TYPES[type]));
+  const bind: Ffi["bind"] = (name, parameters, result = "i32", library) =>
+    (library === undefined ? libc : koffi.load(library)).func(
+      name,
+      TYPES[result],
+      parameters.map((type) => TYPES[type]),
+    );
   return {
     bind,
     errno: () => koffi.errno(),
     size: (value) => value,
     addressOf: (bytes) => koffi.address(bytes),
+    workerPrelude: () => `
+      const { createRequire } = process.getBuiltinModule("node:module");
+      const koffi = createRequire(${JSON.stringify(import.meta.url)})("koffi");
+      const [libc, types] = [koffi.load("${LIBC}"), ${JSON.stringify(TYPES)}];
+      const bind = (name, parameters) => libc.func(name, "int", parameters.map((key) => types[key]));
+      const errno = () => koffi.errno();
+    `,
     poller: isMainThread ? (epoll) => koffiPoller(koffi, epoll) : socketPollers(bind),
   };
 }

@@ -19,23 +19,38 @@ export interface NodeFfi {
 const UV_POLL = 8;
 const UV_READABLE = 1;
 
+// The thread that starts the worker has given the notice that `node:ffi` is experimental.
+const WORKER_PRELUDE = `
+  process.emitWarning = () => {};
+  const ffi = process.getBuiltinModule("node:ffi");
+  const libraries = globalThis.libraries = [];
+  const bind = (name, types, result = "i32") => {
+    libraries.push(new ffi.DynamicLibrary("${LIBC}"));
+    return libraries.at(-1).getFunction(name, { arguments: types, return: result });
+  };
+  const errnoAt = bind("__errno_location", [], "ptr")();
+  const errnos = new Int32Array(ffi.toArrayBuffer(errnoAt, 4, false));
+  const errno = () => errnos[0];
+`;
+
 /** A library that is collected takes its functions and callbacks with it. */
 const libraries: Library[] = [];
 
 /** Calls C through `node:ffi`. */
 export function nodeFfi(ffi: NodeFfi): Ffi {
   // A library allows one signature for each name, and `ioctl` needs two.
-  const find = (name: string, parameters: string[], result: string): Native =>
-    load(ffi, LIBC).getFunction(name, { arguments: parameters, return: result });
+  const find = (name: string, parameters: string[], result: string, library = LIBC): Native =>
+    load(ffi, library).getFunction(name, { arguments: parameters, return: result });
   const errno = new Int32Array(ffi.toArrayBuffer(find("__errno_location", [], "ptr")(), 4, false));
   const { isMainThread } = process.getBuiltinModule("node:worker_threads");
-  const bind: Ffi["bind"] = (name, parameters, result = "i32") =>
-    find(name, [...parameters], result);
+  const bind: Ffi["bind"] = (name, parameters, result = "i32", library) =>
+    find(name, [...parameters], result, library);
   return {
     bind,
     errno: () => errno[0]!,
     size: BigInt,
     addressOf: (bytes) => ffi.getRawPointer(bytes),
+    workerPrelude: () => WORKER_PRELUDE,
     poller: isMainThread ? (epoll) => uvPoller(ffi, epoll) : socketPollers(bind),
   };
 }

@@ -8,7 +8,8 @@ import type { Machine } from "./machine.ts";
 /** A long-term series. The point release is whichever the mirror has. */
 const SERIES = "6.12";
 const BORROWED = ["kernel/irq/irq_sim.c", "drivers/gpio/gpio-sim.c", "drivers/i2c/i2c-stub.c"];
-const STOCK = "virtio_pci 9pnet_virtio 9p configfs i2c-dev spidev 8250_pci xhci-pci ftdi_sio";
+const STOCK = "virtio_pci 9pnet_virtio 9p configfs i2c-dev spidev 8250_pci xhci-pci ftdi_sio " +
+  "option cdc-acm dummy_hcd libcomposite usb_f_acm usb_f_serial usb_f_fs";
 const OWN = fileURLToPath(new URL("../module", import.meta.url));
 
 export interface Kernel {

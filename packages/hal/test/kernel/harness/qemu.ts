@@ -18,6 +18,8 @@ export interface Guest {
   readonly project: string;
   /** A private folder for sockets. */
   readonly scratch: string;
+  /** Whether an instruction takes 1 ns of the guest's time, however slow the emulation is. */
+  readonly isTimed: boolean;
 }
 
 /** Runs the guest until it powers off, and gives the runtimes that reported a pass. */
@@ -85,6 +87,7 @@ function qemuArguments(guest: Guest, echoPath: string, controlPath: string): str
     machine.board,
     // With one processor, an interrupt is handled before the test that caused it goes on.
     ["-accel", "tcg", "-smp", "1", "-m", "2048"],
+    guest.isTimed ? ["-icount", "shift=0"] : [],
     ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio"],
     ["-kernel", kernel, "-initrd", initramfs],
     ["-append", `console=${machine.console} quiet panic=-1`],
