@@ -251,9 +251,16 @@ describe("a driver that hangs", needsLinux, () => {
     assert.deepEqual([driver.interruptions, driver.open.size], [1, 1]);
   });
 
+  test("in a close that cannot have lost anything has no error", function* (s) {
+    const { driver, open } = yield* adapter(s, "cdc_acm");
+    const port = yield* open({ closeTimeout: 0 });
+    driver.stuckIn = "close";
+    assert.equal((yield* port.close()).status, "closed");
+  });
+
   test("in a close that seemed drained has the loss reported", function* (s) {
     const { driver, open } = yield* adapter(s, "cp210x");
-    const port = yield* open({ closeTimeout: 0 });
+    const port = yield* open({ closeTimeout: 0, flowControl: "hardware" });
     driver.stuckIn = "close";
     assert.match((yield* failure("timeout", port.close())).message, /did not send the last bytes/);
     assert.equal(driver.open.size, 0);

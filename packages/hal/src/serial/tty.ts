@@ -171,7 +171,8 @@ export class Tty extends Descriptor implements Uart {
         const failure = outcome.ok ? this.signals.takeFailure() : outcome.error as DeviceError;
         if (this.isDiscarding || failure?.kind === "disconnected") return resolve();
         if (failure !== undefined) return reject(failure);
-        if (outcome.ok && outcome.value) return resolve();
+        // The output has left the driver, so only flow control in the chip can have held any back.
+        if (outcome.ok && outcome.value || this.settings.flowControl === "none") return resolve();
         const reason = "the adapter did not send the last bytes that it held. Check the other " +
           "end's flow control, or raise closeTimeout. The port is closed now.";
         reject(new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason }));
