@@ -1,7 +1,7 @@
 import { Notification } from "@pendant/futures";
 import {
-  type Address,
   type Connection,
+  formatAddress,
   type HostAndPort,
   listen,
   serve,
@@ -35,7 +35,7 @@ export class Clients {
         if (![error, ...(error as AggregateError).errors ?? []].some(isSocketError)) throw error;
       },
     }));
-    say(`serving on ${format(listener.address)}`);
+    say(`serving on ${formatAddress(listener.address)}`);
   }
 
   /** Never waits: a client that has no room for `text` is dropped. */
@@ -43,7 +43,7 @@ export class Clients {
     for (const [client, ended] of this.connected) {
       try {
         if (client.tryWrite(text).status === "accepted") continue;
-        say(`client ${format(client.remoteAddress)}: too slow, so dropping it`);
+        say(`client ${formatAddress(client.remoteAddress)}: too slow, so dropping it`);
       } catch (error) {
         if (!isSocketError(error)) throw error;
       }
@@ -54,7 +54,7 @@ export class Clients {
 
   private attend(client: Connection): Task<void> {
     return scope(function* (s) {
-      const name = `client ${format(client.remoteAddress)}`;
+      const name = `client ${formatAddress(client.remoteAddress)}`;
       const ended = new Notification();
       this.connected.set(client, ended);
       say(`${name}: connected`);
@@ -76,8 +76,4 @@ function* ignoreInput(client: Connection): Task<void> {
 
 function isSocketError(error: unknown): boolean {
   return error instanceof SocketError;
-}
-
-function format({ host, port }: Address): string {
-  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
 }

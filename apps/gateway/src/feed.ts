@@ -126,8 +126,7 @@ export class Feed {
       shouldRetry: isLoss,
       onRetry: (error, attempt, delay) => {
         if (attempt > REPORTED_ATTEMPTS) return;
-        const cause = error instanceof DeviceError ? error.kind : (error as SocketError).code;
-        this.say(`${cause ?? (error as Error).message}; trying again in ${Math.round(delay)} ms`);
+        this.say(`${causeOf(error as Error)}; trying again in ${Math.round(delay)} ms`);
       },
     });
   }
@@ -158,6 +157,12 @@ export class Feed {
   private say(status: string): void {
     say(`${this.name}: ${status}`);
   }
+}
+
+/** A word for a port that is absent, and the whole message for what the user may have to mend. */
+function causeOf(error: Error): string {
+  if (!(error instanceof DeviceError && error.kind === "not-found")) return error.message;
+  return error.cause instanceof SocketError ? error.cause.code ?? error.kind : error.kind;
 }
 
 /** Whether `error` says that a port has gone, and not that the gateway has a bug. */

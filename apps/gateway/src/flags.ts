@@ -7,9 +7,10 @@ export const HELP =
 Usage: npm start -s -- [--port PATH]... [--baud RATE] [--silence MS] [--serve PORT] [--unchecked]
 
   --port PATH   a source of sentences; may be repeated:
-                  /dev/ttyUSB0      a serial port
-                  tcp://host:10110  a server to connect to
-                  udp://:10110      datagrams to that port, on every interface or a named one
+                  /dev/ttyUSB0         a serial port
+                  rfc2217://host:2000  a serial port on the network, set to --baud
+                  tcp://host:10110     a server or a serial adapter to connect to
+                  udp://:10110         datagrams to that port, on every interface or a named one
   --baud RATE   the speed of every serial port (default: 4800; many receivers use 9600)
   --silence MS  warn when a port sends no line for this long (default: 5000)
   --serve PORT  also send the sentences to TCP clients on loopback; HOST:PORT binds another address
@@ -20,10 +21,12 @@ With no --port, it talks to a simulated receiver for a few seconds.
 Status goes to standard error. A source that is lost is reopened when it is back.
 Ctrl-C or SIGTERM writes out what has been read, and prints a summary.`;
 
+type Scheme = "tcp" | "rfc2217" | "udp";
+
 /** What a `--port` names. `name` is its text as it was typed. */
 export type Port =
   | { readonly name: string; readonly kind: "device" }
-  | { readonly name: string; readonly kind: "tcp" | "udp"; readonly address: HostAndPort };
+  | { readonly name: string; readonly kind: Scheme; readonly address: HostAndPort };
 
 export interface Flags {
   readonly ports: Port[];
@@ -61,13 +64,15 @@ export function parseFlags(args: string[]): Flags {
 
 function parsePort(name: string): Port {
   if (name === "") throw new Error("--port takes a path, not an empty string");
-  const [, scheme, rest] = /^(tcp|udp):(?:\/\/)?(.*)$/i.exec(name) ?? [];
-  if (scheme === undefined) return { name, kind: "device" };
-  const kind = scheme.toLowerCase() as "tcp" | "udp";
+  const [, scheme, rest] = /^(tcp|rfc2217|udp):(?:\/\/)?(.*)$/i.exec(name) ?? [];
+  if (scheme === undefined && !name.includes("://")) return { name, kind: "device" };
+  const kind = scheme?.toLowerCase() as Scheme;
   // Instruments broadcast, which a socket on loopback would never hear.
-  const address = parseAddress(rest, kind === "udp" ? "0.0.0.0" : "");
+  const address = parseAddress(rest ?? "", kind === "udp" ? "0.0.0.0" : "");
   if (address?.host && address.port > 0) return { name, kind, address };
-  throw new Error(`--port takes a device, tcp://host:port or udp://:port, not "${name}"`);
+  throw new Error(
+    `--port takes a device, tcp://host:port, rfc2217://host:port or udp://:port, not "${name}"`,
+  );
 }
 
 function parseServe(text: string): HostAndPort {

@@ -49,7 +49,7 @@ const feeds = ports.map((port) =>
   new Feed(port.name, () => openPort(port, baudRate), {
     silence,
     unchecked,
-    mayBeLate: port.kind === "tcp",
+    mayBeLate: port.kind === "tcp" || port.kind === "rfc2217",
   })
 );
 

@@ -1,12 +1,12 @@
 import { type Context, type Future, PENDING, type Poll } from "@pendant/futures";
 import { openSerial } from "@pendant/hal";
 import { Reader, type Source } from "@pendant/streams";
-import { connect, type Datagram, openUdp, type UdpSocket } from "@pendant/streams/net";
+import { type Datagram, formatAddress, openUdp, type UdpSocket } from "@pendant/streams/net";
 import type { Task } from "@pendant/task";
 import type { Port } from "./flags.ts";
 import { say } from "./status.ts";
 
-const CONNECT_MS = 10_000;
+const SERVER_MS = 10_000;
 const [LF, DOLLAR, BANG] = new TextEncoder().encode("\n$!");
 const ENDS_IN_CHECKSUM = /^\*[\da-f]{2}$/i;
 
@@ -18,7 +18,10 @@ export function* openPort(port: Port, baudRate: number): Task<Reader> {
     case "device":
       return yield* openSerial(port.name, { baudRate });
     case "tcp":
-      return yield* connect({ ...port.address, timeout: CONNECT_MS });
+    case "rfc2217": {
+      const url = `${port.kind}://${formatAddress(port.address)}`;
+      return yield* openSerial(url, { baudRate, serverTimeout: SERVER_MS });
+    }
     case "udp":
       return new Reader(new DatagramSource(port.name, yield* openUdp(port.address)));
   }

@@ -3,7 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { test } from "node:test";
 import { connect, listen, openUdp } from "@pendant/streams/net";
-import { retry } from "@pendant/task";
+import { fromPromise, retry, run, scope } from "@pendant/task";
+import { until } from "../../../packages/hal/test/conformance/serial.ts";
+import { Rfc2217Server } from "../../../packages/hal/test/rfc2217-server.ts";
 import { needsProgram } from "../../../scripts/needs-program.ts";
 import { formatSentence } from "../src/nmea.ts";
 import { connected, Gateway, LINUX_ONLY } from "./rig.ts";
@@ -51,6 +53,24 @@ test("a TCP source is waited for at the start, and again after each loss", async
   gateway.assertPrinted(3);
   assert.deepEqual(gateway.messages[0], { port: name, talker: "GP", type: "TXT", fields: ["0"] });
   assert.match(gateway.stderr, /sentences 3, bad lines 2, silences \d+, reconnects 2/);
+});
+
+test("an RFC 2217 port is set to --baud, and reopened after a loss", async (t) => {
+  await run(scope(function* (s) {
+    const server = yield* Rfc2217Server.startIn(s);
+    const gateway = new Gateway(t, ["--port", server.url.toUpperCase(), "--baud", "38400"])
+      .listen();
+    for (const number of [0, 1]) {
+      yield* until(() => server.commands.filter(([code]) => code === 1).length > number);
+      server.send(numbered(number));
+      yield* fromPromise(() => gateway.prints(number + 1));
+      if (number === 0) server.hangUp();
+    }
+    assert.deepEqual(server.commands.findLast(([code]) => code === 1), [1, 0, 0, 0x96, 0]);
+    assert.equal(yield* fromPromise(() => gateway.stop()), 143);
+    gateway.assertPrinted(2);
+    assert.match(gateway.stderr, /lost\. .*\n(.*\n)*.*sentences 2, .*reconnects 1/);
+  }));
 });
 
 test("datagrams may hold several sentences, part of one, or no ending", LINUX_ONLY, async (t) => {
