@@ -53,8 +53,10 @@ export function* openNetworkPort(
       const uart = yield* Rfc2217Uart.open(path, connection, settings, serverTimeout);
       return new NetworkPort(uart, options);
     } catch (error) {
-      const isBusy = error instanceof DeviceError && error.kind === "busy";
-      if (!isBusy || pauses.length === 0) throw error;
+      // Many a busy server hangs up without a word.
+      const mayBeBusy = error instanceof DeviceError &&
+        ["busy", "disconnected"].includes(error.kind);
+      if (!mayBeBusy || pauses.length === 0) throw error;
     }
   }
 }

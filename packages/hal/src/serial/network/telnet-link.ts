@@ -45,8 +45,11 @@ export abstract class TelnetLink extends Link {
     onSubnegotiation: ([option, code, ...value]) => {
       if (option === COM_PORT) this.receiveComPort(code % FROM_SERVER, value);
     },
-    onOverflow: () =>
-      this.end(this.error("disconnected", "read from", "the server sent a command with no end.")),
+    onOverflow: () => {
+      const reason = "the server sent a command with no end.";
+      if (this.negotiation.hasComPort) this.end(this.error("disconnected", "read from", reason));
+      else this.endAsPlainTcp();
+    },
   });
 
   constructor(path: string, connection: Connection, settings: SerialSettings, timeout: number) {
@@ -104,8 +107,7 @@ export abstract class TelnetLink extends Link {
     this.received += chunk.length;
     this.parser.push(chunk);
     if (this.negotiation.hasComPort === undefined && this.received > MAX_GREETING) {
-      const reason = `the server sends data, and has not agreed to RFC 2217. ${USE_TCP}`;
-      this.end(this.error("unsupported", "open", reason));
+      this.endAsPlainTcp();
     }
     if (this.isDeaf) this.notify();
   }
@@ -191,6 +193,11 @@ export abstract class TelnetLink extends Link {
     }
     if (negotiation.hasComPort) return;
     throw this.error("unsupported", "open", `the server refuses RFC 2217. ${USE_TCP}`);
+  }
+
+  private endAsPlainTcp(): void {
+    const reason = `the server sends data, and has not agreed to RFC 2217. ${USE_TCP}`;
+    this.end(this.error("unsupported", "open", reason));
   }
 
   /** Sends a mark, and gives its number. */
