@@ -196,6 +196,7 @@ describe("an RFC 2217 open", () => {
   });
 
   withServer("quotes a server that turns it away", function* (server) {
+    server.negotiate = () => undefined;
     server.onConnect = (socket) => socket.end("\x1b[1mGo away\r\n");
     assert.match(yield* refusal("disconnected", server), /said "\[1mGo away" and hung up/);
   });
@@ -305,6 +306,14 @@ describe("an RFC 2217 port", () => {
     server.send("fresh\n");
     assert.equal(yield* dataOf(port.readLine()), "fresh");
     assert.deepEqual(server.commands, [[12, 1]]);
+  });
+
+  withPort("purges the server's output, and stays open", function* (port, server) {
+    yield* port.write(bytes(1));
+    port.discardOutput();
+    yield* port.write(bytes(2));
+    yield* port.flush();
+    assert.deepEqual(server.events, [1, "12:2", 2]);
   });
 
   withPort("is flushed only when the server has the bytes", function* (port, server) {

@@ -23,20 +23,23 @@ function windowsIn(s: Scope) {
     lines: { cts: false, dsr: false, dcd: false },
     setFailure: undefined as Error | undefined,
     arrive: (_text: string) => {},
-    unplug: () => {},
+    failRead: () => {},
+    isUnplugged: false,
   };
   const noting = (name: string) => (value?: object) => {
     fake.calls.push(`${name} ${Object.values(value ?? {})}`.trim());
     return name === "set" && fake.setFailure ? Promise.reject(fake.setFailure) : Promise.resolve();
   };
   const port = {
-    ...Object.fromEntries(["write", "update", "set", "flush", "close"].map((n) => [n, noting(n)])),
+    ...Object.fromEntries(["write", "update", "set", "close"].map((n) => [n, noting(n)])),
+    flush: () => Promise.resolve(fake.failRead()),
     get: () => Promise.resolve(fake.lines),
     drain: () => Promise.resolve(),
     read: (buffer) =>
       new Promise((resolve, reject) => {
         fake.arrive = (text) => resolve({ bytesRead: buffer.write(text) });
-        fake.unplug = () => reject(new Error("Reading from COM port: Access denied"));
+        fake.failRead = () => reject(new Error("Reading from COM port: Operation aborted"));
+        if (fake.isUnplugged) fake.failRead();
       }),
   };
   const binding = { list: () => Promise.resolve(fake.ports), open: () => Promise.resolve(port) };
@@ -76,9 +79,20 @@ describe("the other back end, over a stand-in for Windows", needsNode, () => {
     assert.equal((yield* port.readLine({ timeout: 5 })).status, "timeout");
     fake.arrive("late\n");
     yield* sleep(5);
-    fake.unplug();
+    fake.isUnplugged = true;
+    fake.failRead();
     assert.equal(yield* dataOf(port.readLine()), "late");
     yield* failure("disconnected", port.read());
+  });
+
+  test("reads on after a discard of output, which aborts the read", function* (s) {
+    const fake = windowsIn(s);
+    const port = s.use(yield* openSerial("COM3", OPTIONS));
+    yield* port.write("A");
+    port.discardOutput();
+    assert.equal((yield* port.readLine({ timeout: 5 })).status, "timeout");
+    fake.arrive("on\n");
+    assert.equal(yield* dataOf(port.readLine()), "on");
   });
 
   test("keeps lines, breaks, writes and the close in order", function* (s) {
@@ -170,6 +184,21 @@ describe("the other back end, over the real package", needsNodeOnLinux, () => {
     assert.deepEqual(state(), [300, FLAG.CSTOPB]);
     assert.equal(termiosOf(path).u32(TERMIOS2.c_iflag) & FLAG.IXON, 0);
     yield* failure("busy", openSerial(path, OPTIONS));
+  });
+
+  test("discards output that flow control holds, and stays open", function* (s) {
+    s.use(forceBinding());
+    const device = yield* ptyIn(s);
+    const port = s.use(yield* openSerial(device.path, { ...OPTIONS, flowControl: "software" }));
+    yield* device.write("\x13\n");
+    yield* port.readLine();
+    yield* port.write("held\n");
+    assert.equal((yield* port.flush({ timeout: 20 })).status, "timeout");
+    port.discardOutput();
+    yield* port.flush();
+    yield* device.write("\x11");
+    yield* port.write("next\n");
+    assert.equal(yield* dataOf(device.readLine()), "next");
   });
 
   test("holds no descriptor after a close, an abort or a dropped open", function* (s) {

@@ -14,6 +14,8 @@ const CHUNK = 4096;
 export interface Receiver {
   /** Takes what the system holds, if that can be done at once, and goes on if it had stopped. */
   catchUp(): void;
+  /** Call it before the binding's `flush`, which acts on the input too. */
+  prepareForFlush(): void;
   /** Sets whether it keeps the process alive, if it has the choice. */
   hold(isAwaited: boolean): void;
   /** Call it before closing the port. */
@@ -59,6 +61,10 @@ export class TtyReceiver implements Receiver {
     this.stream.resume();
   }
 
+  prepareForFlush(): void {
+    this.catchUp();
+  }
+
   hold(isAwaited: boolean): void {
     if (this.isStopped) return;
     if (isAwaited) this.stream.ref();
@@ -96,6 +102,8 @@ export class BindingReceiver implements Receiver {
   private readonly onLoss: OnLoss;
   private readonly buffer = Buffer.alloc(CHUNK);
   private isReading = false;
+  /** Whether a flush may make the read fail. After a real failure, the next fails too. */
+  private mayBeAborted = false;
   private isStopped = false;
 
   constructor(port: BindingPort, inbox: Inbox, onLoss: OnLoss) {
@@ -113,7 +121,15 @@ export class BindingReceiver implements Receiver {
       if (this.isStopped) return;
       if (bytesRead > 0) this.inbox.put(new Uint8Array(this.buffer.subarray(0, bytesRead)));
       this.catchUp();
-    }, this.onLoss);
+    }, (cause) => {
+      if (!this.mayBeAborted) return this.onLoss(cause);
+      this.isReading = this.mayBeAborted = false;
+      this.catchUp();
+    });
+  }
+
+  prepareForFlush(): void {
+    this.mayBeAborted = true;
   }
 
   hold(): void {}

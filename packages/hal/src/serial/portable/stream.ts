@@ -99,8 +99,8 @@ export class BindingStream implements Source, OutputQueue {
     this.written += this.writing = piece.length;
     this.wire.add(piece.length, this.byteTime);
     unstalled(this.port.write(piece)).catch((cause) => {
-      // Only `discardOutput` and a close cancel one.
-      if (!cause.canceled) this.fail("write to", cause);
+      // A purge cuts a write short.
+      if (this.drained < this.written) this.fail("write to", cause);
     }).then(() => {
       this.writing = 0;
       this.wire.limitTo(PIECE, this.byteTime);
@@ -116,14 +116,21 @@ export class BindingStream implements Source, OutputQueue {
     return Math.max(this.writing, this.isDraining ? 1 : 0, this.wire.bytesLeft(this.byteTime));
   }
 
-  discardOutput(): void {
+  cancelWrite(): void {
     this.writer.clear();
+  }
+
+  purgeOutput(): void {
     if (this.drained === this.written) return;
     this.drained = this.written;
-    this.port.poller?.stop();
-    this.receiver.catchUp();
+    this.wire.limitTo(0, this.byteTime);
     // It fails only after an unplug, which has discarded the output already.
-    this.control(() => this.port.flush()).catch(() => {});
+    this.control(() => this.purge()).catch(() => {});
+  }
+
+  discardOutput(): void {
+    this.cancelWrite();
+    this.purgeOutput();
   }
 
   closeRead(): Promise<void> {
@@ -162,6 +169,17 @@ export class BindingStream implements Source, OutputQueue {
   protected fail(operation: string, cause: unknown): DeviceError {
     this.writer.wake();
     return this.failure ??= unplugError(operation, this.path, cause);
+  }
+
+  private async purge(): Promise<void> {
+    const { port } = this;
+    // Stopping the poller fails a write that waits for room, which this one may not have begun to.
+    while (port.poller !== undefined && this.writing > 0) {
+      port.poller.stop();
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+    this.receiver.prepareForFlush();
+    await port.flush();
   }
 
   private drain(): void {
