@@ -68,6 +68,8 @@ test("a process stays alive for a modem line on the network", function* (s) {
 describe("a process that may not use the network", { skip: runtime === "bun" && "Bun may" }, () => {
   test("is told which permission it lacks", function* (s) {
     const server = yield* Rfc2217Server.startIn(s);
-    assert.match(yield* output(server.url, "idle", []), /^permission: .* needs --allow-net/);
+    // Deno's child_process gives every permission to a command that names none.
+    const other = runtime === "deno" ? ["--allow-read"] : [];
+    assert.match(yield* output(server.url, "idle", other), /^permission: .* needs --allow-net/);
   });
 });

@@ -4,13 +4,14 @@ import { describe } from "node:test";
 import { timeout } from "@pendant/futures";
 import { listPorts, openSerial, waitForPort } from "@pendant/hal";
 import { fromPromise, type Scope, sleep } from "@pendant/task";
+import { countDescriptors } from "./kernel/guest.ts";
 import { runProgram } from "../../../test-support/runtime.ts";
 import { FLAG, TERMIOS2 } from "../src/serial/abi.ts";
 import { forceBinding } from "../src/serial/portable/binding.ts";
 import { dataOf, until } from "./conformance/serial.ts";
 import { failure, inRealTime as test } from "./conformance/support.ts";
 import { isNode, needsNode, needsNodeOnLinux } from "./portable-support.ts";
-import { countDescriptors, ptyIn, termiosOf } from "./serial-support.ts";
+import { ptyIn, termiosOf } from "./serial-support.ts";
 
 const OPTIONS = { baudRate: 9600 };
 const require = createRequire(import.meta.url);
