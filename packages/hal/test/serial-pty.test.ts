@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { describe, it } from "node:test";
 import { CallbackContext, Notification, UsageError } from "@pendant/futures";
 import { openPty, openSerial } from "@pendant/hal";
 import { all, sleep, type Task } from "@pendant/task";
 import fc from "fast-check";
-import { REQUEST, TERMIOS2 } from "../src/serial/abi.ts";
+import { FLAG, REQUEST, TERMIOS2 } from "../src/serial/abi.ts";
 import { OPEN_FLAGS } from "../src/sys/device-file.ts";
 import { loadSys } from "../src/sys/sys.ts";
 import { dataOf } from "./conformance/serial.ts";
@@ -19,6 +19,34 @@ const baudRate = 115_200;
 const countFiles = () => countDescriptors(/^\/dev\/pts\/|\/file$/);
 
 describe("opening a port", needsLinux, () => {
+  test("sets XON/XOFF and the parity check apart, and keeps them at a change", function* (s) {
+    const { path } = yield* ptyIn(s);
+    const xonXoff = { obey: true, resumeOnAny: true };
+    const port = s.use(
+      yield* openSerial(path, { baudRate, parity: "odd", checkParity: false, xonXoff }),
+    );
+    yield* port.configure({ flowControl: "software" });
+    assert.equal(termiosOf(path).u32(TERMIOS2.c_iflag), FLAG.IXON | FLAG.IXANY);
+    assert.equal(readlinkSync(`/proc/self/fd/${port.fd}`), path);
+    yield* port.close();
+    assert.equal(port.fd, undefined);
+    const mistaken = () =>
+      openSerial(path, { baudRate, xonXoff: { obeys: true } }).pend(new CallbackContext("a test"));
+    assert.throws(mistaken, /obeys/);
+  });
+
+  test("unchecked, with no reading ahead, leaves the lock and the input to others", function* (s) {
+    const pty = yield* ptyIn(s);
+    const options = { baudRate, exclusive: "unchecked", readAhead: false } as const;
+    s.use(yield* openSerial(pty.path, options));
+    yield* pty.writeLine("early");
+    yield* sleep(20);
+    const owner = s.use(yield* openSerial(pty.path, { baudRate, exclusive: "advisory" }));
+    s.use(yield* openSerial(pty.path, options));
+    yield* failure("busy", openSerial(pty.path, { baudRate, exclusive: false }));
+    assert.equal(yield* dataOf(owner.readLine()), "early");
+  });
+
   test("sets any rate, as the kernel reads it back", function* (s) {
     const { path } = yield* ptyIn(s);
     for (const baudRate of [50, 9600, 31_250, 38_400, 57_600, 250_000, 4_000_000, 12_000_000]) {

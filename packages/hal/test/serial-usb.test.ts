@@ -129,6 +129,29 @@ describe("a USB driver", needsLinux, () => {
     assert.equal(flags, 0x40);
   });
 
+  test("changes its latency while open, and has it put back by the close", function* (s) {
+    const { handlers, open } = yield* adapter(s, "ftdi_sio");
+    let flags = 0x2040;
+    handlers.TIOCGSERIAL = (words) => void (words[SERIAL_STRUCT.flags / 4] = flags);
+    handlers.TIOCSSERIAL = (words) => void (flags = words[SERIAL_STRUCT.flags / 4]);
+    const port = yield* open();
+    for (const isOn of [false, true, true, false]) {
+      assert.deepEqual([yield* port.setLowLatency(isOn), flags], [isOn, isOn ? 0x2040 : 0x40]);
+    }
+    yield* port.close();
+    assert.equal(flags, 0x2040);
+  });
+
+  test("is taken at its word with verify: false, and shared with an advisory lock", function* (s) {
+    const { driver, handlers, open } = yield* adapter(s, "cdc_acm");
+    handlers.TCGETS2 = (words) => words.set(driver.termios.with(TERMIOS2.c_ospeed / 4, 4800));
+    const port = s.use(
+      yield* open({ flowControl: "hardware", verify: false, exclusive: "advisory" }),
+    );
+    assert.deepEqual([port.settings.baudRate, port.actualBaudRate], [9600, 4800]);
+    assert.deepEqual(driver.callsOf("TIOCEXCL"), []);
+  });
+
   for (const [state, lflag, first] of [["cooked", FLAG.ICANON, "late"], ["raw", 0, "early"]]) {
     test(`that was ${state} has its first line be the ${first} one`, function* (s) {
       const { pty, driver, handlers, open } = yield* adapter(s, "cdc_acm");

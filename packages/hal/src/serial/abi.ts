@@ -37,6 +37,7 @@ export const FLAG = {
   IGNCR: 0x80,
   ICRNL: 0x100,
   IXON: 0x400,
+  IXANY: 0x800,
   IXOFF: 0x1000,
   CSIZE: 0x30,
   CS6: 0x10,

@@ -21,7 +21,7 @@ const scratch = new Uint8Array(memory);
 export class Descriptor implements Source {
   readonly path: string;
   protected readonly sys: Sys;
-  protected readonly fd: number;
+  readonly fd: number;
   protected readonly watch: Watch;
   private readonly inputReason: string;
   private readonly arrivals = new Arrivals(() => this.isSilent());
@@ -88,12 +88,13 @@ export class Descriptor implements Source {
   }
 
   purgeOutput(): void {
-    this.sys.ioctl(this.fd, REQUEST.TCFLSH, FLAG.TCOFLUSH);
+    const result = this.sys.ioctl(this.fd, REQUEST.TCFLSH, FLAG.TCOFLUSH);
+    if (result < 0) throw this.failure(result, "discard the output of");
   }
 
   discardOutput(): void {
     this.cancelWrite();
-    this.purgeOutput();
+    this.sys.ioctl(this.fd, REQUEST.TCFLSH, FLAG.TCOFLUSH);
   }
 
   /** The kernel throws away unread input when a device is unplugged, so take it as it comes. */

@@ -15,6 +15,7 @@ export type { SerialPort } from "./port.ts";
 export { openPty, type Pty } from "./pty.ts";
 export type { Rs485Settings, SerialSettings } from "./settings.ts";
 export type { InputSignal, SignalChange } from "./signal-changes.ts";
+export type { TtyOptions, XonXoff } from "./tty-options.ts";
 export type { InputSignals, LineErrors, OutputSignals } from "./uart.ts";
 export { type PortFilter, waitForPort } from "./wait-for-port.ts";
 export { type PortEvent, type PortWatcher, watchPorts } from "./watch-ports.ts";

@@ -14,8 +14,8 @@ export function openTty(
   settings: SerialSettings,
   options: SerialOptions,
 ): Steps<SerialPort> {
-  const { exclusive = true, lowLatency = false, closeTimeout = DEFAULT_CLOSE_TIMEOUT } = options;
-  const mode = { isExclusive: exclusive, isLowLatency: lowLatency };
+  const { closeTimeout = DEFAULT_CLOSE_TIMEOUT } = options;
+  const mode = { ...options, xonXoff: options.xonXoff && { ...options.xonXoff } };
   return TtyFile.open(loadSys(path), path, settings, mode, function* (file): Steps<SerialPort> {
     const signals = yield* TtySignals.of(file);
     return new SerialPort(new Tty(file, signals, settings, closeTimeout), options);

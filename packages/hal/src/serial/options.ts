@@ -1,6 +1,7 @@
 import { checkChoice, checkDelay, checkOptions, PENDING } from "@pendant/futures";
 import { Duplex, type DuplexOptions } from "@pendant/streams";
 import { initialSettings, type SerialSettings, SETTING_NAMES } from "./settings.ts";
+import { checkTtyOptions, TTY_OPTIONS, type TtyOptions } from "./tty-options.ts";
 
 /** The options of either end of a serial line, as a stream. */
 export interface TerminalOptions extends DuplexOptions {
@@ -12,11 +13,14 @@ export interface TerminalOptions extends DuplexOptions {
 }
 
 /** How to open a port: its settings, of which only `baudRate` is needed, and its stream's limits. */
-export interface SerialOptions extends Partial<SerialSettings>, TerminalOptions {
+export interface SerialOptions extends Partial<SerialSettings>, TerminalOptions, TtyOptions {
   /** Bits per second: any whole number that the hardware can make to within 3%. */
   readonly baudRate: number;
-  /** Whether to refuse other opens of the port, and be refused by them. True by default. */
-  readonly exclusive?: boolean;
+  /**
+   * Whether to refuse other opens of the port, and be refused by them. True by default. "advisory"
+   * refuses only programs that lock it too, and "unchecked" neither takes nor heeds a lock.
+   */
+  readonly exclusive?: boolean | "advisory" | "unchecked";
   /**
    * Whether an adapter that gathers input, as FTDI's do for 16 ms, is to hand it over within 1 ms
    * while the port is open. Other drivers ignore it. False by default.
@@ -51,6 +55,7 @@ const SERIAL_OPTIONS = [
   "exclusive",
   "lowLatency",
   "serverTimeout",
+  ...TTY_OPTIONS,
   ...TERMINAL_OPTIONS,
 ] as const;
 
@@ -58,9 +63,10 @@ const SERIAL_OPTIONS = [
 export function settingsOf(options: SerialOptions): SerialSettings {
   checkOptions(options, SERIAL_OPTIONS, "A serial port");
   const settings = initialSettings(options);
-  for (const name of ["exclusive", "lowLatency"] as const) {
-    if (options[name] !== undefined) checkChoice(options[name], name, [true, false]);
-  }
+  const { exclusive = true, lowLatency = false } = options;
+  checkChoice(exclusive, "exclusive", [true, false, "advisory", "unchecked"]);
+  checkChoice(lowLatency, "lowLatency", [true, false]);
+  checkTtyOptions(options);
   if (options.serverTimeout !== undefined) checkDelay(options.serverTimeout, "serverTimeout", 1);
   checkTerminalValues(options);
   return settings;

@@ -57,6 +57,19 @@ export class SerialPort extends Terminal {
     return this.uart.settings;
   }
 
+  /** The rate that the driver says it has made, or else the one in `settings`. */
+  get actualBaudRate(): number {
+    return this.uart.actualBaudRate ?? this.settings.baudRate;
+  }
+
+  /**
+   * The file descriptor of an open Linux port, for an `ioctl` of your own. The port still owns it.
+   * Undefined for any other port.
+   */
+  get fd(): number | undefined {
+    return this.isUsable ? this.uart.fd : undefined;
+  }
+
   /**
    * Takes the lines that have arrived and are unread, without waiting. A port reads ahead, so call
    * this before closing one whose input must not be lost. It ends even if the device never pauses.
@@ -117,7 +130,7 @@ export class SerialPort extends Terminal {
   /**
    * Throws away the accepted bytes that have not left, here and in the driver, and leaves the port
    * open. What a chip or a socket holds already is still sent.
-   * @throws {DeviceError} if the port is closed.
+   * @throws {DeviceError} if the port is closed or unplugged.
    */
   discardOutput(): void {
     this.use("discard the output of");
@@ -139,6 +152,17 @@ export class SerialPort extends Terminal {
     const wanted = changed(this.settings, copy);
     const mustDrain = FRAMING.some((name) => wanted[name] !== this.settings[name]);
     return new Stepper(() => this.reconfigure(copy, mustDrain));
+  }
+
+  /**
+   * Changes the `lowLatency` option until the close. Gives whether the driver has it on now.
+   *
+   * Cancel safety: a change that has been polled goes on.
+   * @throws {DeviceError} if the port is closed.
+   */
+  setLowLatency(isOn: boolean): Future<boolean> {
+    checkChoice(isOn, "lowLatency", [true, false]);
+    return new Stepper(() => this.changeLatency(isOn));
   }
 
   /**
@@ -247,6 +271,11 @@ export class SerialPort extends Terminal {
   override abort(): void {
     this.cancelBreak();
     super.abort();
+  }
+
+  private *changeLatency(isOn: boolean): Steps<boolean> {
+    const change = this.use("set the latency of").setLowLatency?.(isOn);
+    return change !== undefined && (yield change) as boolean;
   }
 
   private *untilSignalsAreSet(): Steps<void> {

@@ -1,6 +1,7 @@
 import { Struct } from "../sys/struct.ts";
 import { FLAG, RATE_CODES, SERIAL_RS485, TERMIOS2 } from "./abi.ts";
 import { ratesAgree, type Rs485Settings, type SerialSettings } from "./settings.ts";
+import type { TtyOptions } from "./tty-options.ts";
 
 /** The bytes of software flow control. */
 export const XON = 0x11;
@@ -24,10 +25,13 @@ const CHECKED = {
 };
 
 /** A raw terminal with these settings: no echo, no editing, and no byte translated. */
-export function toTermios(settings: SerialSettings): Struct {
+export function toTermios(settings: SerialSettings, options: TtyOptions = {}): Struct {
   const { baudRate, dataBits, parity, stopBits, flowControl, hangUpOnClose } = settings;
-  const input = (parity === "none" ? 0 : FLAG.INPCK) |
-    (flowControl === "software" ? FLAG.IXON | FLAG.IXOFF : 0);
+  const isSoftware = flowControl === "software";
+  const { checkParity = true, xonXoff = { obey: isSoftware, send: isSoftware } } = options;
+  const input = (parity !== "none" && checkParity ? FLAG.INPCK : 0) |
+    (xonXoff.obey ? FLAG.IXON : 0) |
+    (xonXoff.send ? FLAG.IXOFF : 0) | (xonXoff.resumeOnAny ? FLAG.IXANY : 0);
   const control = FLAG.CREAD | FLAG.CLOCAL | (RATE_CODES.get(baudRate) ?? FLAG.BOTHER) |
     (dataBits - 5) * FLAG.CS6 | PARITY[parity] | (stopBits === 2 ? FLAG.CSTOPB : 0) |
     (flowControl === "hardware" ? FLAG.CRTSCTS : 0) | (hangUpOnClose ? FLAG.HUPCL : 0);
@@ -44,13 +48,18 @@ export function toTermios(settings: SerialSettings): Struct {
 }
 
 /** Says what a driver cannot do, if it did not take a setting. It reports success even then. */
-export function refusedSetting(wanted: SerialSettings, actual: Struct): string | undefined {
+export function refusedSetting(
+  wanted: SerialSettings,
+  actual: Struct,
+  options?: TtyOptions,
+): string | undefined {
   const rate = actual.u32(TERMIOS2.c_ospeed);
   if (!ratesAgree(wanted.baudRate, rate)) {
     return `cannot make ${wanted.baudRate} baud, and chose ${rate} instead.`;
   }
-  const differing = toTermios(wanted).u32(TERMIOS2.c_cflag) ^ actual.u32(TERMIOS2.c_cflag);
-  const isInputChanged = toTermios(wanted).u32(TERMIOS2.c_iflag) & ~actual.u32(TERMIOS2.c_iflag) &
+  const differing = toTermios(wanted, options).u32(TERMIOS2.c_cflag) ^ actual.u32(TERMIOS2.c_cflag);
+  const isInputChanged = toTermios(wanted, options).u32(TERMIOS2.c_iflag) &
+    ~actual.u32(TERMIOS2.c_iflag) &
     (FLAG.IXON | FLAG.IXOFF);
   const name = Object.entries(CHECKED).find(([, bits]) => differing & bits)?.[0] ??
     (isInputChanged ? "flowControl" : undefined);

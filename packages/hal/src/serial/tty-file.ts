@@ -7,17 +7,16 @@ import type { Sys } from "../sys/sys.ts";
 import { REQUEST } from "./abi.ts";
 import { DriverQueue, type Exchange, type Request } from "./driver-queue.ts";
 import { type Driver, UART } from "./drivers.ts";
+import type { SerialOptions } from "./options.ts";
 import type { SerialSettings } from "./settings.ts";
+import type { TtyOptions } from "./tty-options.ts";
 import { OPEN_ERRORS, setLowLatency, setUp } from "./tty-setup.ts";
 
 /** How long an exit waits for an interrupted call to return. */
 const EXIT_WAIT_MS = 100;
 
 /** How a port is opened, apart from its settings. */
-export interface OpenMode {
-  readonly isExclusive: boolean;
-  readonly isLowLatency: boolean;
-}
+export type OpenMode = TtyOptions & Pick<SerialOptions, "exclusive" | "lowLatency">;
 
 /** The opens and closes of this thread that have not finished, by the real path of the port. */
 const unfinished = new Map<string, Request<unknown>>();
@@ -39,14 +38,18 @@ export class TtyFile {
   readonly sys: Sys;
   readonly path: string;
   readonly queue: DriverQueue;
+  readonly mode: OpenMode;
   /** These are filled in by `setUp`, as it gets that far. */
   fd = -1;
   driver: Driver = UART;
   hasExclusiveFlag = false;
+  /** The rate that the driver reports, if it has a line. */
+  actualBaudRate: number | undefined = undefined;
   private readonly realPath: string;
   /** A pseudo-terminal has no device to wait for, and so needs no thread. */
   private readonly isPty: boolean;
-  private hasLoweredLatency = false;
+  /** What the close is to put back, once the flag has been changed. */
+  private wasLowLatency: boolean | undefined = undefined;
   private readyThread: Disposable | undefined = undefined;
   private closed: Request<boolean> | undefined = undefined;
 
@@ -64,11 +67,11 @@ export class TtyFile {
     // An open that overtook a close would keep alive the output that the close is to discard, and
     // one that raced a dropped open could find the port busy.
     while (unfinished.has(realPath)) yield unfinished.get(realPath)!.ended(`its turn at ${path}`);
-    const file = new TtyFile(sys, path, realPath);
+    const file = new TtyFile(sys, path, realPath, mode);
     let isAdopted = false;
     try {
       file.setDueAtExit(() => 0);
-      yield file.runInTurn(file.setUp(settings, mode)).wait(`${path} to open`);
+      yield file.runInTurn(file.setUp(settings)).wait(`${path} to open`);
       const adopted = yield* adopt(file);
       isAdopted = true;
       return adopted;
@@ -78,7 +81,8 @@ export class TtyFile {
     }
   }
 
-  private constructor(sys: Sys, path: string, realPath: string) {
+  private constructor(sys: Sys, path: string, realPath: string, mode: OpenMode) {
+    this.mode = mode;
     this.sys = sys;
     this.path = path;
     this.realPath = realPath;
@@ -95,6 +99,13 @@ export class TtyFile {
   call(...calls: FileCall[]): Job {
     const { sys, fd } = this;
     return this.isPty ? finishedJob(makeCalls(sys, fd, calls)) : sys.background().call(fd, calls);
+  }
+
+  /** Changes the flag until the close. Gives whether it is on now. */
+  *setLowLatency(isOn: boolean): Exchange<boolean> {
+    const { before, after } = yield* setLowLatency(this, isOn);
+    if (before !== after) this.wasLowLatency ??= before;
+    return after;
   }
 
   /** From now until the close, spares its calls the wait for a thread to start. */
@@ -138,12 +149,12 @@ export class TtyFile {
     return request;
   }
 
-  private *setUp(settings: SerialSettings, mode: OpenMode): Exchange<void> {
+  private *setUp(settings: SerialSettings): Exchange<void> {
     try {
-      yield* setUp(this, settings, mode.isExclusive);
+      yield* setUp(this, settings);
       // Deno holds its event loop while it makes a worker, so that is not left to a close or reopen.
       if ("Deno" in globalThis && !this.isPty) this.keepThreadReady();
-      if (mode.isLowLatency) this.hasLoweredLatency = yield* setLowLatency(this, true);
+      if (this.mode.lowLatency) yield* this.setLowLatency(true);
     } catch (error) {
       // So that nothing is open by the time that the caller hears of it.
       this.queue.interruptAt = 0;
@@ -156,7 +167,7 @@ export class TtyFile {
     const { sys, fd, queue } = this;
     if (fd < 0) return true;
     try {
-      if (this.hasLoweredLatency) yield* setLowLatency(this, false);
+      if (this.wasLowLatency !== undefined) yield* setLowLatency(this, this.wasLowLatency);
     } finally {
       this.fd = -1;
       // A child that is being spawned may share the descriptor for a moment, and with it the locks.

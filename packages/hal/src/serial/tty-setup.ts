@@ -57,22 +57,21 @@ export function ioctl(
 }
 
 /** Opens, locks and sets up a port. Closing it is up to the caller, even if this throws. */
-export function* setUp(
-  tty: TtyFile,
-  settings: SerialSettings,
-  isExclusive: boolean,
-): Exchange<void> {
-  const { sys, path } = tty;
+export function* setUp(tty: TtyFile, settings: SerialSettings): Exchange<void> {
+  const { sys, path, mode: { exclusive = true } } = tty;
+  const locking: FileCall[] = exclusive === "unchecked" ? [] : [
+    // The kernel lets root past another program's TIOCEXCL.
+    ioctl(REQUEST.TIOCGEXCL, new Struct(), { failIfSet: -ERRNO.EBUSY }),
+    { name: "flock", operation: (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB },
+  ];
   const [device, waiting, before] = [new Struct(), new Struct(), new Struct(TERMIOS2.sizeof)];
   // One list, because a tty echoes and edits its input from the open until it is made raw.
   const results = yield tty.call(
     { name: "open", path, flags: OPEN_FLAGS },
     ioctl(REQUEST.TIOCGDEV, device),
-    // The kernel lets root past another program's TIOCEXCL.
-    ioctl(REQUEST.TIOCGEXCL, new Struct(), { failIfSet: -ERRNO.EBUSY }),
-    { name: "flock", operation: (isExclusive ? LOCK_EX : LOCK_SH) | LOCK_NB },
+    ...locking,
     ioctl(REQUEST.TCGETS2, before),
-    ioctl(REQUEST.TCSETS2, toTermios(settings)),
+    ioctl(REQUEST.TCSETS2, toTermios(settings, tty.mode)),
     ioctl(REQUEST.FIONREAD, waiting),
   );
   tty.fd = results[0];
@@ -80,7 +79,7 @@ export function* setUp(
   tty.driver = driverOf(sys, device.u32());
   const isPty = tty.driver.line === "pty";
   // On a pseudo-terminal this flag would outlive a crash of this process, and bar its successor.
-  if (isExclusive && !isPty) {
+  if (exclusive === true && !isPty) {
     check(sys.ioctl(tty.fd, REQUEST.TIOCEXCL, 0), "open", path, OPEN_ERRORS);
     tty.hasExclusiveFlag = true;
   }
@@ -101,7 +100,7 @@ export function* apply(
   const before = new Struct(TERMIOS2.sizeof);
   const results = yield tty.call(
     ioctl(REQUEST.TCGETS2, before),
-    ioctl(REQUEST.TCSETS2, toTermios(settings)),
+    ioctl(REQUEST.TCSETS2, toTermios(settings, tty.mode)),
   );
   check(results.at(-1)!, "configure", tty.path, HUNG_UP);
   yield* complete(tty, settings, previous, before);
@@ -132,8 +131,16 @@ function* complete(
     if (driver.line !== "none") {
       const framed = driver.line === "pty" ? { ...settings, ...PTY_FRAMING } : settings;
       const actual = yield* call(REQUEST.TCGETS2, new Struct(TERMIOS2.sizeof));
-      const refusal = refusedSetting(framed, actual);
-      if (refusal !== undefined) refuse(refusal);
+      // It turns parity off, but keeps the bits that say which kind.
+      if (driver.line === "pty") {
+        actual.setU32(
+          TERMIOS2.c_cflag,
+          actual.u32(TERMIOS2.c_cflag) & ~(FLAG.PARODD | FLAG.CMSPAR),
+        );
+      }
+      const refusal = refusedSetting(framed, actual, tty.mode);
+      if (refusal !== undefined && tty.mode.verify !== false) refuse(refusal);
+      tty.actualBaudRate = actual.u32(TERMIOS2.c_ospeed);
     }
     if (settings.rs485 === undefined || settings.rs485 === previous?.rs485) return;
 
@@ -147,17 +154,18 @@ function* complete(
     yield tty.call(ioctl(REQUEST.TIOCSRS485, old));
     refuse(`does not support all of rs485: ${JSON.stringify(settings.rs485)}.`);
   } catch (error) {
+    tty.actualBaudRate &&= before.u32(TERMIOS2.c_ospeed);
     yield tty.call(ioctl(REQUEST.TCSETS2, before));
     throw error;
   }
 }
 
 function checkFlowControl(
-  { driver, path }: TtyFile,
+  { driver, path, mode }: TtyFile,
   { flowControl }: SerialSettings,
   operation: string,
 ): void {
-  if (!driver.ignoredFlow.includes(flowControl)) return;
+  if (mode.verify === false || !driver.ignoredFlow.includes(flowControl)) return;
   const reason = `${driver.name} would ignore flowControl: "${flowControl}". ` +
     (driver.line === "uart"
       ? "Use another adapter, or leave the option out and send no faster than the device reads."
@@ -166,14 +174,19 @@ function checkFlowControl(
 }
 
 /**
- * Asks the driver to hand over input at once, or to gather it as usual. Gives whether that changed
- * anything. A driver that has no such switch has no such delay that could be turned off.
+ * Asks the driver to hand over input at once, or to gather it as usual. Gives the flag before and
+ * after. A driver that has no such switch has no such delay that could be turned off.
  */
-export function* setLowLatency(tty: TtyFile, isOn: boolean): Exchange<boolean> {
+export function* setLowLatency(
+  tty: TtyFile,
+  isOn: boolean,
+): Exchange<{ before: boolean; after: boolean }> {
   const serial = new Struct(SERIAL_STRUCT.sizeof);
-  if ((yield tty.call(ioctl(REQUEST.TIOCGSERIAL, serial)))[0] < 0) return false;
+  const [result] = yield tty.call(ioctl(REQUEST.TIOCGSERIAL, serial));
   const flags = serial.u32(SERIAL_STRUCT.flags);
-  if (((flags & FLAG.ASYNC_LOW_LATENCY) !== 0) === isOn) return false;
+  const before = (flags & FLAG.ASYNC_LOW_LATENCY) !== 0;
+  if (result < 0 || before === isOn) return { before, after: before };
   serial.setU32(SERIAL_STRUCT.flags, flags ^ FLAG.ASYNC_LOW_LATENCY);
-  return (yield tty.call(ioctl(REQUEST.TIOCSSERIAL, serial)))[0] === 0;
+  const isChanged = (yield tty.call(ioctl(REQUEST.TIOCSSERIAL, serial)))[0] === 0;
+  return { before, after: isChanged ? isOn : before };
 }

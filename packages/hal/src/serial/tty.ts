@@ -46,11 +46,15 @@ export class Tty extends Descriptor implements Uart {
     this.backlog = new Backlog(file);
     this.signals = signals;
     this.sys.ioctl(this.fd, REQUEST.TIOCGICOUNT, this.countsAtOpen.bytes);
-    this.startReadingAhead();
+    if (file.mode.readAhead !== false) this.startReadingAhead();
   }
 
   get byteTime(): number {
     return byteTime(this.settings);
+  }
+
+  get actualBaudRate(): number | undefined {
+    return this.file.actualBaudRate;
   }
 
   get isFinishing(): boolean {
@@ -136,6 +140,11 @@ export class Tty extends Descriptor implements Uart {
     if (!this.isBreaking) return undefined;
     this.isBreaking = false;
     return this.control("end a break on", REQUEST.TIOCCBRK).wait("a break to end");
+  }
+
+  setLowLatency(isOn: boolean): Future<boolean> {
+    const { file } = this;
+    return file.queue.run(file.setLowLatency(isOn)).wait(`the driver of ${this.path}`);
   }
 
   lineErrors(): LineErrors {

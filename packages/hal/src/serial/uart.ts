@@ -72,6 +72,11 @@ export interface OutputQueue {
 /** What a `SerialPort` is written over: a Linux tty, or a simulation. Failures are thrown. */
 export interface Uart extends Source, OutputQueue {
   readonly settings: SerialSettings;
+  readonly fd?: number;
+  /** The rate that the driver reports, if it does. */
+  readonly actualBaudRate?: number | undefined;
+  /** Acts at the call, and gives whether it is on now. Omit it if there is no such switch. */
+  setLowLatency?(isOn: boolean): Future<boolean>;
   /** Applies all of `changes` at once, or none if it fails or is dropped. */
   configure(changes: Partial<SerialSettings>): Steps<void>;
   /** Changes only the lines that are named: now, or else before any later write, break or close. */

@@ -72,7 +72,7 @@ export class SimulatedUart implements Uart {
   }
 
   purgeOutput(): void {
-    this.discardOutput();
+    this.live("discard the output of").toDevice.discardOutput();
   }
 
   discardOutput(): void {

@@ -14,7 +14,7 @@ const DISTINCT_METHODS = words(`
   receive receiveMany lockShared lockUpgradable readLine readLines readExact readUntil
   readUntilIdle readFrame readChar readAllText writeLine writeRead readRegister readRegisters
   writeRegister writeRegisters updateRegister waitForEdge waitForLevel sendBreak
-  waitForSignalChange flushSignals readSignals flushToDriver setBreak`);
+  waitForSignalChange flushSignals readSignals flushToDriver setLowLatency setBreak`);
 
 /** Waiting methods that other libraries have too. They count only on Pendant's objects. */
 const COMMON_METHODS = words(`

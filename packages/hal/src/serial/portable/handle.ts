@@ -33,7 +33,8 @@ export async function openHandle(
   const flow = { rtscts: flowControl === "hardware", xon: isSoftware, xoff: isSoftware };
   const framing = { baudRate, dataBits, parity, stopBits };
   try {
-    return await binding.open({ path, lock: exclusive, ...framing, ...flow });
+    const lock = exclusive === true || exclusive === "advisory";
+    return await binding.open({ path, lock, ...framing, ...flow });
   } catch (cause) {
     throw setUpError(operation, path, cause);
   }
