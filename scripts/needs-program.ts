@@ -11,7 +11,16 @@ export function needsProgram(name: string): { path: string; skip: string | false
   const folders = [...process.env.PATH!.split(delimiter), "/usr/sbin"];
   const path = folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
   if (path !== undefined) return { path, skip: false };
+  return { path: name, skip: missing(name) };
+}
+
+/** As `needsProgram`, for the C compiler and a header that the Debian package `name` has. */
+export function needsHeader(header: string, name: string): { skip: string | false } {
+  return existsSync(join("/usr/include", header)) ? needsProgram("gcc") : { skip: missing(name) };
+}
+
+function missing(name: string): string {
   const reason = `${name} is not installed. On Debian: apt-get install ${name}`;
   if (process.env.PENDANT_REQUIRE_PEERS) throw new Error(reason);
-  return { path: name, skip: reason };
+  return reason;
 }

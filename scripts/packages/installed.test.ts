@@ -3,27 +3,21 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { cpSync, globSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import process from "node:process";
 import { before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { checkFixtures, LINTERS } from "../lint/linters.ts";
 import { entryPoints } from "../workspace.ts";
-import { addPrograms, install, newProject, pack, pinned, succeed } from "./support.ts";
+import { addPrograms, install, newProject, olderNode, pack, pinned, succeed } from "./support.ts";
 
-const OLDER_NODES = { 22: "22.24.0", 24: "24.24.0" };
 const OUTPUT = "HELLO\nWORLD\n";
 
 const runtimes = {
   Deno: ["deno", "run", "--allow-ffi", "--allow-read"],
   Bun: ["bun"],
   "Node 26": ["node"],
+  "Node 24": [olderNode(24)],
+  "Node 22": [olderNode(22)],
 };
-for (const [major, version] of Object.entries(OLDER_NODES)) {
-  const folder = newProject();
-  const name = `node-linux-${process.arch}`;
-  install(folder, `${name}@${version}`);
-  runtimes[`Node ${major}`] = [join(folder, "node_modules", name, "bin/node")];
-}
 
 /** Adds the tests that every way of installing must pass. Its imports begin with `prefix`. */
 function worksWhenInstalled(project, sources, prefix) {

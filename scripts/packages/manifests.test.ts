@@ -19,11 +19,10 @@ for (const layer of LAYERS) {
   const tarball = tarballs.find((path) => basename(path).startsWith(`pendant-${layer}-`));
 
   test(`${layer} has the project's version, and depends on exactly that version`, () => {
-    const versions = [npm.version, jsr.version, bundled[npm.name]];
-    assert.deepEqual(
-      new Set([...versions, ...Object.values(npm.dependencies ?? {})]),
-      new Set([version]),
-    );
+    const own = Object.entries(npm.dependencies ?? {})
+      .flatMap(([name, range]) => name.startsWith("@pendant/") ? [range] : []);
+    const versions = [npm.version, jsr.version, bundled[npm.name], ...own];
+    assert.deepEqual(new Set(versions), new Set([version]));
   });
 
   test(`${layer} exports the same modules on npm and JSR`, () => {

@@ -1,0 +1,73 @@
+import process from "node:process";
+import { listPorts, openSerial } from "@pendant/hal";
+import type { PortInfo } from "./interface.ts";
+import { openError } from "./errors.ts";
+import { JobQueue } from "./job-queue.ts";
+import { toPortInfo } from "./list.ts";
+import { toSerialOptions, withDefaults } from "./options.ts";
+import { originalBinding } from "./original.ts";
+import { LinuxPortBinding } from "./port.ts";
+import type {
+  AutoDetectTypes,
+  DarwinBindingInterface,
+  LinuxBindingInterface,
+  LinuxOpenOptions,
+  WindowsBindingInterface,
+} from "./types.ts";
+
+const NETWORK_PATH = /^[a-z][a-z\d]*:\/\//i;
+
+async function list(): Promise<PortInfo[]> {
+  const original = originalBinding();
+  if (original !== undefined) return await original.list();
+  return (await new JobQueue("a serialport list").run(listPorts)).map(toPortInfo);
+}
+
+async function open(options: LinuxOpenOptions): Promise<LinuxPortBinding> {
+  const openOptions = withDefaults(options);
+  const { path } = openOptions;
+  const isLocal = !NETWORK_PATH.test(path);
+  const original = isLocal ? originalBinding() : undefined;
+  if (original !== undefined) return await original.open(options);
+  const serialOptions = toSerialOptions(openOptions);
+  try {
+    const port = await new JobQueue("a serialport open").run(() => openSerial(path, serialOptions));
+    // What a local port holds came before the open. What a server has sent came after it.
+    if (isLocal) port.discardInput();
+    return new LinuxPortBinding(port, openOptions);
+  } catch (error) {
+    throw isLocal ? openError(error, path) : error;
+  }
+}
+
+/** `isPendant` lets a program that has only `SerialPort.binding` see that the override took effect. */
+const binding = { list, open, isPendant: true };
+
+/** The binding that `autoDetect` gives on Linux. */
+export const LinuxBinding: LinuxBindingInterface = { ...binding };
+
+/** The binding that `autoDetect` gives on macOS. */
+export const DarwinBinding: DarwinBindingInterface = { ...binding };
+
+/** The binding that `autoDetect` gives on Windows. */
+export const WindowsBinding: WindowsBindingInterface = { ...binding };
+
+/**
+ * Gives this system's binding, which lists and opens ports. It loads nothing native until then.
+ * @example
+ * ```ts
+ * import { Buffer } from "node:buffer";
+ * import { openPty } from "@pendant/hal";
+ * import { autoDetect, LinuxPortBinding } from "@pendant/serialport";
+ *
+ * await using device = await openPty();
+ * const port = await autoDetect().open({ path: device.path, baudRate: 9600 });
+ * await port.write(Buffer.from("AT\r"));
+ * console.log(await device.readLine(), port instanceof LinuxPortBinding);
+ * await port.close();
+ * ```
+ */
+export function autoDetect(): AutoDetectTypes {
+  if (process.platform === "win32") return WindowsBinding;
+  return process.platform === "darwin" ? DarwinBinding : LinuxBinding;
+}

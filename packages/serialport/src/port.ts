@@ -1,0 +1,211 @@
+import type { Buffer } from "node:buffer";
+import { EventEmitter } from "node:events";
+import { type Future, map, ready, runInBackground } from "@pendant/futures";
+import { DeviceError, type SerialPort } from "@pendant/hal";
+import type { BindingPortInterface, UpdateOptions } from "./interface.ts";
+import { checkBuffer, checkObject, checkRange } from "./arguments.ts";
+import { BindingsError, callError } from "./errors.ts";
+import { discardUnsentAtExit } from "./exit.ts";
+import { JobQueue } from "./job-queue.ts";
+import { wholeRate } from "./options.ts";
+import type { LinuxOpenOptions, LinuxPortStatus, LinuxSetOptions } from "./types.ts";
+
+/** How long a close waits for the calls of `set` and `update` that came before it. */
+const SETTINGS_WAIT_MS = 2000;
+
+/**
+ * An open port of a binding, which `serialport` keeps as `port.port`. Every method rejects with
+ * "Port is not open" after `close`.
+ */
+export class LinuxPortBinding implements BindingPortInterface {
+  /** The options of the open, with the defaults filled in. */
+  readonly openOptions: Required<LinuxOpenOptions>;
+  /** Takes the listeners that programs add to the native binding's poller. It emits nothing. */
+  readonly poller: EventEmitter = new EventEmitter();
+  /** The file descriptor. It is null for a network port, and after `close`. */
+  fd: number | null;
+  // Truly private, since programs print and serialise their ports.
+  readonly #port: SerialPort;
+  readonly #reads = new JobQueue("a serialport read");
+  /** Writes, and the drains between them. */
+  readonly #writes = new JobQueue("a serialport write");
+  readonly #controls = new JobQueue("a serialport setting");
+  #isLowLatency = false;
+  #lastWrite: Promise<void> | undefined = undefined;
+  #closing: Promise<void> | undefined = undefined;
+
+  /** Takes over a port. @internal */
+  constructor(port: SerialPort, openOptions: Required<LinuxOpenOptions>) {
+    this.#port = port;
+    this.openOptions = openOptions;
+    this.fd = port.fd ?? null;
+    discardUnsentAtExit(port);
+  }
+
+  /** Whether `close` has not been called. An unplug does not change it. */
+  get isOpen(): boolean {
+    return this.#closing === undefined;
+  }
+
+  /** Waits for at least one byte, and takes up to `length`. A close rejects it as `canceled`. */
+  read(
+    buffer: Buffer,
+    offset: number,
+    length: number,
+  ): Promise<{ buffer: Buffer; bytesRead: number }> {
+    try {
+      checkRange(buffer, offset, length);
+      this.#checkOpen();
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    return this.#reads.run(() =>
+      map(this.#readSome(length), (result) => {
+        // A port never finishes, and this read has no timeout.
+        const { data } = result as { data: Uint8Array };
+        buffer.set(data, offset);
+        return { buffer, bytesRead: data.length };
+      })
+    );
+  }
+
+  /** Waits until the driver has all of `buffer`. A close before that rejects it as `canceled`. */
+  write(buffer: Buffer): Promise<void> {
+    try {
+      checkBuffer(buffer);
+      this.#checkOpen();
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    return this.#lastWrite = this.#writes.run(() => {
+      // The port holds nothing between two jobs, so it has room.
+      this.#port.tryWrite(buffer);
+      return this.#port.flushToDriver();
+    });
+  }
+
+  /** Waits for the write in progress, and then until everything has left on the wire. */
+  async drain(): Promise<void> {
+    this.#checkOpen();
+    // `serialport` hears of that write first, and so sends what it has queued ahead of the flush.
+    await this.#lastWrite;
+    try {
+      if (this.isOpen) await this.#writes.run(() => this.#port.flush());
+    } catch (error) {
+      if (!(error instanceof BindingsError)) throw callError(error, "drain");
+    }
+    // A close takes over the draining.
+    await this.#closing;
+  }
+
+  /** Discards what has arrived and is unread, and what was written and has not left. */
+  async flush(): Promise<void> {
+    this.#checkOpen();
+    // At the call, so that it spares what is written next.
+    try {
+      this.#port.discardOutput();
+      this.#port.discardInput();
+    } catch (error) {
+      throw callError(error, "flush");
+    }
+    await new Promise<void>(runInBackground);
+  }
+
+  /** Changes the rate once what was written has left. A local port discards its unread input. */
+  async update(options: UpdateOptions): Promise<void> {
+    checkObject(options);
+    const { baudRate } = options;
+    if (typeof baudRate !== "number") throw new TypeError('"options.baudRate" is not a number');
+    await this.#control("update", () => {
+      const change = this.#port.configure({ baudRate: wholeRate(baudRate) });
+      if (this.#port.fd !== undefined) this.#port.discardInput();
+      return change;
+    });
+  }
+
+  /** Sets the break, DTR, RTS and low latency, all at each call. CTS and DSR are inputs. */
+  async set(options: LinuxSetOptions): Promise<void> {
+    checkObject(options);
+    const port = this.#port;
+    const { brk, dtr, rts, lowLatency } = options;
+    await Promise.all([
+      this.#control("set", () => port.setBreak(Boolean(brk))),
+      this.#control("set", () => {
+        port.setSignals({ dtr: Boolean(dtr), rts: Boolean(rts) });
+        return port.flushSignals();
+      }),
+      this.#control("set", () => this.#setLowLatency(Boolean(lowLatency))),
+    ]);
+  }
+
+  /** Reads the modem lines that the device drives. */
+  async get(): Promise<LinuxPortStatus> {
+    const { cts, dsr, dcd } = await this.#control("get", () => this.#port.readSignals());
+    return { cts, dsr, dcd, lowLatency: this.#isLowLatency };
+  }
+
+  /** Gives the rate that the driver reports. */
+  async getBaudRate(): Promise<{ baudRate: number }> {
+    await this.#control("get baud rate", () => ready());
+    return { baudRate: this.#port.actualBaudRate };
+  }
+
+  /** Cancels a waiting read or write, sends what the driver has, and frees the port. */
+  async close(): Promise<void> {
+    this.#checkOpen();
+    const canceled = new BindingsError("Canceled", { canceled: true });
+    this.#reads.cancel(canceled);
+    this.#writes.cancel(canceled);
+    this.#port.discardUnsent();
+    this.fd = null;
+    await (this.#closing = this.#finishClosing(canceled));
+  }
+
+  async #finishClosing(canceled: BindingsError): Promise<void> {
+    // Settings that were asked for come first, but an `update` may be waiting on a stalled line.
+    const limit = setTimeout(() => this.#controls.cancel(canceled), SETTINGS_WAIT_MS);
+    await this.#controls.run(() => ready()).catch(() => {});
+    clearTimeout(limit);
+    try {
+      await this.#controls.run(() => this.#port.close());
+    } catch (error) {
+      // As with the kernel's close, a device that is gone or takes no more is no reason to fail.
+      if (!(error instanceof DeviceError)) throw error;
+    }
+  }
+
+  /** As the kernel does, it waits for `vmin` bytes only if there are none. */
+  #readSome(maxLength: number): Future<object> {
+    const port = this.#port;
+    const { vmin, vtime } = this.openOptions;
+    if (!(vmin > 1) || vtime > 0 || port.tryPeek().status === "data") {
+      return port.read({ maxLength });
+    }
+    return map(port.peek(Math.trunc(vmin)), () => port.tryRead({ maxLength }));
+  }
+
+  /** Most calls of `set` leave it off, and need not wait for the driver to say so. */
+  #setLowLatency(isOn: boolean): Future<unknown> {
+    if (isOn === this.#isLowLatency) return ready();
+    return map(this.#port.setLowLatency(isOn), (result) => this.#isLowLatency = result);
+  }
+
+  async #control<T>(action: string, start: () => Future<T>): Promise<T> {
+    this.#checkOpen();
+    try {
+      return await this.#controls.run(start);
+    } catch (error) {
+      throw callError(error, action);
+    }
+  }
+
+  #checkOpen(): void {
+    if (!this.isOpen) throw new Error("Port is not open");
+  }
+}
+
+/** The type of a port of `DarwinBinding`. */
+export class DarwinPortBinding extends LinuxPortBinding {}
+
+/** The type of a port of `WindowsBinding`. */
+export class WindowsPortBinding extends LinuxPortBinding {}
