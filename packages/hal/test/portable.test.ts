@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { describe } from "node:test";
 import { timeout } from "@pendant/futures";
 import { listPorts, openSerial, waitForPort } from "@pendant/hal";
 import { fromPromise, type Scope, sleep } from "@pendant/task";
-import { countDescriptors } from "./kernel/guest.ts";
 import { runProgram } from "../../../test-support/runtime.ts";
 import { FLAG, TERMIOS2 } from "../src/serial/abi.ts";
 import { forceBinding } from "../src/serial/portable/binding.ts";
@@ -14,6 +14,7 @@ import { isNode, needsNode, needsNodeOnLinux } from "./portable-support.ts";
 import { ptyIn, termiosOf } from "./serial-support.ts";
 
 const OPTIONS = { baudRate: 9600 };
+const countDescriptors = () => readdirSync("/proc/self/fd").length;
 const require = createRequire(import.meta.url);
 
 /** Stands in for the package as it is on Windows, with one port that has modem lines. */
