@@ -26,5 +26,9 @@ function* simulation(s: Scope): Task<SerialRig> {
   };
 }
 
-describe("a port on a pseudo-terminal", needsLinux, () => allConformance(inRealTime, pseudoTerminal));
+describe(
+  "a port on a pseudo-terminal",
+  needsLinux,
+  () => allConformance(inRealTime, pseudoTerminal),
+);
 describe("a simulated port", () => allConformance(inSimulatedTime, simulation));

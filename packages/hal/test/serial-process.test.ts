@@ -114,5 +114,8 @@ describe("a process with a port", needsLinux, () => {
 });
 
 it("another platform can simulate, and is told why it cannot open", async () => {
-  assert.match(await output("refused", "darwin"), /^unsupported: .* need @serialport\/bindings-cpp/);
+  assert.match(
+    await output("refused", "darwin"),
+    /^unsupported: .* need @serialport\/bindings-cpp/,
+  );
 });
