@@ -16,8 +16,8 @@ function rigOf(scheme: "tcp" | "rfc2217") {
 }
 
 const remote: SerialLimits["remote"] = {
-  held: (port) => port.input.queue.size + port["link"].inbox.size,
-  isLost: (port) => port["link"].failure !== undefined,
+  held: (port) => port.input.queue.size + port["uart"].inbox.size,
+  isLost: (port) => port["uart"].failure !== undefined,
   roundTrip: (port) => port.flushSignals(),
 };
 

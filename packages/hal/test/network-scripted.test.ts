@@ -9,6 +9,7 @@ import { all, run, type Scope, scope, sleep, type Task } from "@pendant/task";
 import { dataOf, until } from "./conformance/serial.ts";
 import { bytes, failure, inRealTime as test, pattern } from "./conformance/support.ts";
 import { DO, DONT, IAC, Rfc2217Server, SB, WILL, WONT } from "./rfc2217-server.ts";
+import { needsLinux } from "./serial-support.ts";
 
 const OPTIONS = { baudRate: 115200 };
 /** For a server that never answers. */
@@ -54,7 +55,7 @@ function flood({ socket }: Server): void {
   pour();
 }
 
-const held = (port: SerialPort): number => port["link"].inbox.size;
+const held = (port: SerialPort): number => port["uart"].inbox.size;
 
 describe("the address of a port", () => {
   const faults = {
@@ -438,8 +439,19 @@ describe("a plain TCP port", () => {
     yield* port.writeLine("bye");
     yield* peer.readLine();
     yield* peer.close();
-    yield* until(() => port["link"].failure !== undefined);
+    yield* until(() => port["uart"].failure !== undefined);
     yield* port.close();
+  });
+
+  describe("on Linux", needsLinux, () => {
+    withServer("reports flushed output that the server never takes", function* (server, s) {
+      server.onConnect = (socket) => socket.pause();
+      const url = server.url.replace("rfc2217", "tcp");
+      const port = yield* portIn(s, url, { baudRate: 50e6, closeTimeout: 50 });
+      yield* port.write(new Uint8Array(MIB));
+      yield* port.flush({ timeout: 500 });
+      assert.match((yield* failure("timeout", port.close())).message, /\d+ bytes were not sent/);
+    });
   });
 
   test("delivers its output at a close, to a server that is stuck sending", function* (s) {

@@ -191,6 +191,14 @@ export abstract class Link implements Source {
     return false;
   }
 
+  /** Says whether the connection has ended within `ms`. */
+  protected untilHungUp(ms: number): Steps<boolean> {
+    return this.until("a serial server to hang up", ms, () => this.failure !== undefined);
+  }
+
+  /** At a close that the server has not answered, waits for output that a flush did not cover. */
+  protected *untilDelivered(): Steps<void> {}
+
   /** Has whatever is waiting look again. */
   protected notify(): void {
     this.writer.wake();
@@ -268,7 +276,7 @@ export abstract class Link implements Source {
     try {
       this.connection.writer.close().drop();
       const ms = Math.min(HANG_UP_MS + this.wire.msLeft, MAX_HANG_UP_MS);
-      yield* this.until("a serial server to hang up", ms, () => this.failure !== undefined);
+      if (!(yield* this.untilHungUp(ms))) yield* this.untilDelivered();
     } finally {
       this.abort();
     }

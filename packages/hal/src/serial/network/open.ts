@@ -1,11 +1,11 @@
-import { boxed, type Future, type Result, sleep, timeout } from "@pendant/futures";
-import type { CloseResult, TimeoutOptions } from "@pendant/streams";
+import { boxed, type Result, sleep, timeout } from "@pendant/futures";
 import { connect, type Connection } from "@pendant/streams/net";
 import { DeviceError } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
 import type { SerialOptions } from "../options.ts";
 import { SerialPort } from "../port.ts";
 import type { SerialSettings } from "../settings.ts";
+import { DEFAULT_CLOSE_TIMEOUT } from "../transmitter.ts";
 import type { NetworkAddress } from "./address.ts";
 import { connectError, connectTimeoutError } from "./errors.ts";
 import { MAX_UNSENT } from "./link.ts";
@@ -18,21 +18,6 @@ const KEEP_ALIVE_MS = 10_000;
 /** The pauses before each new try at a busy port. A server takes a moment to close its last client's. */
 const BUSY_PAUSES = [25, 50, 100, 200, 400];
 
-class NetworkPort extends SerialPort {
-  private readonly link: TcpUart | Rfc2217Uart;
-
-  constructor(link: TcpUart | Rfc2217Uart, options: SerialOptions) {
-    super(link, options);
-    this.link = link;
-  }
-
-  override close(options?: TimeoutOptions): Future<CloseResult> {
-    const closing = super.close(options);
-    this.link.beginClosing();
-    return closing;
-  }
-}
-
 /** Opens a port on the network. The options must have been checked. */
 export function* openNetworkPort(
   path: string,
@@ -40,18 +25,18 @@ export function* openNetworkPort(
   settings: SerialSettings,
   options: SerialOptions,
 ): Steps<SerialPort> {
-  const { serverTimeout = DEFAULT_SERVER_TIMEOUT } = options;
+  const { serverTimeout = DEFAULT_SERVER_TIMEOUT, closeTimeout = DEFAULT_CLOSE_TIMEOUT } = options;
   if (address.scheme === "tcp") {
     TcpUart.checkSettings(path, settings);
     const connection = yield* connectTo(path, address, serverTimeout);
-    return new NetworkPort(new TcpUart(path, connection, settings), options);
+    return new SerialPort(new TcpUart(path, connection, settings, closeTimeout), options);
   }
   Rfc2217Uart.checkSettings(path, settings);
   for (const pauses = [...BUSY_PAUSES];; yield sleep(pauses.shift()!)) {
     const connection = yield* connectTo(path, address, serverTimeout);
     try {
       const uart = yield* Rfc2217Uart.open(path, connection, settings, serverTimeout);
-      return new NetworkPort(uart, options);
+      return new SerialPort(uart, options);
     } catch (error) {
       // Many a busy server hangs up without a word.
       const mayBeBusy = error instanceof DeviceError &&

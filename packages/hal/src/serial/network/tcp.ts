@@ -1,4 +1,5 @@
 import type { Context, Poll } from "@pendant/futures";
+import type { Connection } from "@pendant/streams/net";
 import { show } from "../../arguments.ts";
 import { DeviceError } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
@@ -8,13 +9,26 @@ import { Link, WRITE_AHEAD } from "./link.ts";
 
 /** Any server has room for this much, so the kernel need not be asked where it is. */
 const SMALL_OUTPUT = 4096;
+/** Longer than a reading of the kernel's queue is reused. */
+const BACKLOG_CHECK_MS = 250;
 
 /** A port whose server passes bytes and nothing else. */
 export class TcpUart extends Link implements Uart {
   readonly isFlowStopped = false;
   /** A server's window opens by whole segments. */
   readonly largestStep = 2048;
+  private readonly closeTimeout: number;
   private sent = 0;
+
+  constructor(
+    path: string,
+    connection: Connection,
+    settings: SerialSettings,
+    closeTimeout: number,
+  ) {
+    super(path, connection, settings);
+    this.closeTimeout = closeTimeout;
+  }
 
   /** Throws unless `settings` are the defaults. The rate is taken on trust, as one must be given. */
   static checkSettings(path: string, settings: SerialSettings): void {
@@ -45,8 +59,27 @@ export class TcpUart extends Link implements Uart {
     const { connection } = this;
     if (this.hasLostOutput || connection.state === "failed") this.check();
     if (this.failure !== undefined) return 0;
-    const asksKernel = this.isClosing && this.sent > SMALL_OUTPUT;
-    return connection.unsent + (asksKernel ? connection.kernelBacklog() : 0);
+    // A socket reports room only in large steps, which a close would take for a stall.
+    const { unsent } = connection;
+    return unsent > 0 && this.isClosing ? unsent + connection.kernelBacklog() : unsent;
+  }
+
+  protected override *untilDelivered(): Steps<void> {
+    if (this.sent <= SMALL_OUTPUT) return;
+    let movedAt = 0;
+    // The end of the stream counts as one byte.
+    for (let last, left; (left = this.connection.kernelBacklog() - 1) > 0; last = left) {
+      if (left !== last) movedAt = performance.now();
+      const limit = this.closeTimeout + Math.min(left, this.largestStep) * this.byteTime;
+      if (performance.now() - movedAt > limit) {
+        const reason =
+          `the server has taken nothing for ${this.closeTimeout} ms, so ${left} bytes ` +
+          "were not sent. Check its flow control, or raise closeTimeout. The port is closed now.";
+        const { path } = this;
+        throw new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason });
+      }
+      if (yield* this.untilHungUp(BACKLOG_CHECK_MS)) return;
+    }
   }
 
   // deno-lint-ignore require-yield
