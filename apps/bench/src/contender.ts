@@ -7,13 +7,13 @@ import { type Batch, isOwn, type Row, type TimedRow } from "./row.ts";
 import type { Job, Sample } from "./sample.ts";
 
 /** The same in every run, since a shorter warm-up gives another figure and not a rougher one. */
-const [WARM_UP_MS, TIMED_MS] = [100, 60];
+const [WARM_UP_MS, TIMED_MS] = [250, 60];
 
 async function time(row: TimedRow, batch: Batch): Promise<Sample> {
   const bench = new Bench({
     time: TIMED_MS,
     iterations: 3,
-    warmupTime: WARM_UP_MS,
+    warmupTime: row.warmUp ?? WARM_UP_MS,
     warmupIterations: 1,
     throws: true,
   });

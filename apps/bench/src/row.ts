@@ -49,6 +49,8 @@ export interface TimedRow extends Common {
   readonly operations: number;
   /** What every batch must give. */
   readonly expected: unknown;
+  /** Milliseconds of warm-up, for a row that takes longer than most to settle. */
+  readonly warmUp?: number;
 }
 
 /**

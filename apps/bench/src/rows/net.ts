@@ -98,12 +98,12 @@ const BYTES = { unit: "bytes", better: "lower" } as const;
 
 export const rows: Row[] = [
   row("TCP echo, 16 bytes", echoServers, { p50: MICROSECONDS, CPU: MICROSECONDS }, async (ask) => {
-    await ask("trips", 10_000);
+    await ask("trips", 30_000);
     const { value, cpu } = await ask("trips", 5000);
     return { p50: value, CPU: cpu / 5000 };
   }),
   row("TCP bulk echo", echoServers, { rate: { unit: "MB/s", better: "higher" } }, async (ask) => {
-    await ask("blocks", 1024);
+    await ask("blocks", 6144);
     return { rate: 2048 * 65_536 / 1e6 / (await ask("blocks", 2048)).value };
   }),
   row(

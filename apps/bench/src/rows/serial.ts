@@ -84,7 +84,7 @@ const roundTrip = row(
   { p50: MICROSECONDS, p99: MICROSECONDS, CPU: MICROSECONDS },
   async ([client]) => {
     const times = new Float64Array(5000);
-    await trips(client, times.length);
+    await trips(client, 3 * times.length);
     let [done, last] = [0, performance.now()];
     const { cpu } = await cost(() =>
       trips(client, times.length, () => {

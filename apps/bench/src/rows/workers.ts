@@ -62,6 +62,8 @@ function row<Result>(name: string, workload: Workload<Result>): TimedRow {
   return {
     name,
     workload: "worker jobs",
+    // The workers compile their code too, and share the cores.
+    warmUp: 600,
     operations: count,
     expected,
     contenders: {
