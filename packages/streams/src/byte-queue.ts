@@ -15,14 +15,18 @@ const encoder = new TextEncoder();
 /** Contiguous first-in, first-out bytes. Those from `start` up to `end` are queued. */
 export class ByteQueue {
   bytes: Uint8Array<ArrayBuffer> = EMPTY;
-  /** The same storage, for reading several bytes at once. */
-  words: DataView = NO_WORDS;
   start = 0;
   end = 0;
+  /** The same storage, for reading several bytes at once. */
+  private words: DataView = NO_WORDS;
   /** `bytes.buffer`, cached because that getter is slow. */
   private buffer = EMPTY.buffer;
   /** Whether the storage came from `adopt`, and so is no larger than its bytes were. */
   private isAdopted = false;
+  /** Storage whose queued bytes must stay where they are until the next `drop`. */
+  private pinned: ArrayBuffer | undefined = undefined;
+  /** The storage that was last left because it was pinned. The two then take turns. */
+  private spare = EMPTY.buffer;
 
   get size(): number {
     return this.end - this.start;
@@ -32,6 +36,31 @@ export class ByteQueue {
   view(length: number = this.size, offset = 0): Uint8Array<ArrayBuffer> {
     // Faster than `subarray`, which looks up a species constructor.
     return new Uint8Array(this.buffer, this.start + offset, length);
+  }
+
+  /** Like `view`, but the bytes stay as they are until the next `drop`, whatever is appended. */
+  pin(): Uint8Array<ArrayBuffer> {
+    this.pinned ??= this.buffer;
+    return this.view();
+  }
+
+  /**
+   * The first offset from `from` whose byte, XORed with `mask`, is less than `bound`; or else `to`.
+   * `bound` is at most 128.
+   */
+  seek(from: number, to: number, mask: number, bound: number): number {
+    const { bytes, words, start } = this;
+    const masks = Math.imul(mask, 0x01010101);
+    const bounds = Math.imul(bound, 0x01010101);
+    // Four at a time is three times as fast. Taking `bound` from a smaller byte borrows.
+    const last = start + to;
+    let at = start + from;
+    for (; at + 4 <= last; at += 4) {
+      const word = words.getInt32(at, true) ^ masks;
+      if (((word - bounds | 0) & ~word & 0x80808080) !== 0) break;
+    }
+    while (at < last && (bytes[at] ^ mask) >= bound) at++;
+    return at - start;
   }
 
   /** A copy of the first `length` bytes. */
@@ -92,15 +121,17 @@ export class ByteQueue {
 
   /** Removes `length` bytes from the front. */
   drop(length: number): void {
+    this.pinned = undefined;
     if ((this.start += length) < this.end) return;
     this.start = this.end = 0;
-    if (this.bytes.length > KEPT_CAPACITY) this.clear();
+    if (this.isAdopted || this.bytes.length > KEPT_CAPACITY) this.clear();
   }
 
   clear(): void {
     this.start = this.end = 0;
     this.bytes = EMPTY;
-    this.buffer = EMPTY.buffer;
+    this.buffer = this.spare = EMPTY.buffer;
+    this.pinned = undefined;
     this.words = NO_WORDS;
     this.isAdopted = false;
   }
@@ -119,10 +150,16 @@ export class ByteQueue {
   private makeRoom(length: number): void {
     const { bytes, start, end, size } = this;
     const wanted = Math.max(size + (size >> 1) + length, MIN_CAPACITY);
-    if (wanted <= bytes.length && bytes.length <= Math.max(KEPT_CAPACITY, 8 * wanted)) {
+    const suits = (capacity: number): boolean =>
+      wanted <= capacity && capacity <= Math.max(KEPT_CAPACITY, 8 * wanted);
+    const isPinned = this.pinned === this.buffer;
+    if (!isPinned && suits(bytes.length)) {
       bytes.copyWithin(0, start, end);
     } else {
-      this.use(new ArrayBuffer(2 ** Math.ceil(Math.log2(wanted))));
+      const { spare } = this;
+      const mayReuse = isPinned && suits(spare.byteLength);
+      this.spare = isPinned && bytes.length <= KEPT_CAPACITY ? this.buffer : EMPTY.buffer;
+      this.use(mayReuse ? spare : new ArrayBuffer(2 ** Math.ceil(Math.log2(wanted))));
       this.isAdopted = false;
       this.bytes.set(bytes.subarray(start, end));
     }

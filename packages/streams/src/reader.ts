@@ -36,7 +36,7 @@ import { IdleRead } from "./read/idle.ts";
 import { Input } from "./read/input.ts";
 import { takeLine, takeLines } from "./read/lines.ts";
 import { layoutOf, type NumberOf, type NumberType, takeNumber } from "./read/numbers.ts";
-import { type Delimiter, patternsFor } from "./read/patterns.ts";
+import { type Delimiter, searchFor } from "./read/patterns.ts";
 import { Read, type Take, tryContext, tryNow } from "./read/read.ts";
 import { ReadSequence } from "./read/sequence.ts";
 import { takeAllText, takeSomeText } from "./read/text.ts";
@@ -119,10 +119,8 @@ export class Reader implements AsyncDisposable {
     delimiter: D | readonly D[],
     options?: ReadOptions,
   ): Future<ReadResult<MatchOf<D>>> {
-    const maxLength = this.maxLength(options, "readUntil");
-    const delimiters: readonly D[] = Array.isArray(delimiter) ? delimiter : [delimiter];
-    const patterns = patternsFor(this.input, delimiters);
-    return this.lazy(takeUntil<D>, { delimiters, patterns, maxLength }, options);
+    const search = searchFor(this.input, delimiter, this.maxLength(options, "readUntil"));
+    return this.lazy(takeUntil<D>, search, options);
   }
 
   /**

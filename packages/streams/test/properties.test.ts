@@ -250,3 +250,45 @@ test("a sink gets exactly the writes that were accepted, in order", () => {
     { ...SETTINGS, numRuns: 500 },
   );
 });
+
+test("a delimiter is found at any offset, among any bytes", () => {
+  fc.assert(
+    fc.property(fc.uint8Array({ minLength: 1, maxLength: 40 }), fc.nat(), (bytes, pick) => {
+      const delimiter = bytes[pick % bytes.length];
+      const { data } = Reader.from(bytes).tryReadUntil(delimiter);
+      assert.deepEqual(data, bytes.slice(0, bytes.indexOf(delimiter)));
+    }),
+    SETTINGS,
+  );
+});
+
+// The sinks of files and sockets send from the writer's own storage.
+test("bytes that a sink is waiting to take stay as they are, whatever is written meanwhile", () => {
+  const step = fc.record({ write: fc.integer({ min: 0, max: 20_000 }), take: fc.nat(30_000) });
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 40, size: "max" }), (steps) => {
+      let [held, copy, waiter, count, sent, written] = [undefined, undefined, undefined, 0, 0, 0];
+      const writer = Writer.to({
+        pollWrite(cx, bytes) {
+          waiter = cx;
+          if (held === undefined) [held, copy] = [bytes, bytes.slice()];
+          if (count === 0) return PENDING;
+          assert.equal(Buffer.compare(held, copy), 0);
+          assert.equal(held[0], sent % 251);
+          const taken = Math.min(count, held.length);
+          [held, count, sent] = [undefined, 0, sent + taken];
+          return taken;
+        },
+      }, { capacity: 2 ** 20 });
+      for (const { write, take } of steps) {
+        writer.tryWrite(new Uint8Array(write).map(() => written++ % 251));
+        if (take % 2 === 0) count = take;
+        waiter?.wake();
+      }
+      assert.equal(writer.unsent, written - sent);
+      assert.equal(writer.state, "open");
+      writer.abort();
+    }),
+    { ...SETTINGS, numRuns: 100 },
+  );
+});

@@ -17,14 +17,17 @@ export abstract class BackgroundSink implements Sink {
   private startedAt = 0;
 
   constructor(reason: string) {
-    this.call = new BackgroundCall(reason, (bytes) => this.send(this.copy(bytes)));
+    this.call = new BackgroundCall(reason, (bytes) => this.send(this.portion(bytes)));
   }
 
-  /** Writes some of `bytes`, which are its own, and says how many, here or through `call`. */
+  /** Writes some of a `portion`, and says how many, here or through `call`. */
   protected abstract send(bytes: Uint8Array<ArrayBuffer>): PromiseLike<number> | void;
 
-  /** Copies as many of the lent `bytes` as one `send` should get. */
-  protected copy(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+  /**
+   * As many of `bytes` as one `send` should get. It is a copy, since a stream may keep what it is
+   * given. A sink that keeps nothing needs none: a writer leaves `bytes` alone until it has a count.
+   */
+  protected portion(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
     return bytes.slice(0, this.nextLength(bytes));
   }
 

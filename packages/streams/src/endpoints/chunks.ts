@@ -17,6 +17,8 @@ export function isChunk(value: unknown): value is Chunk {
 export abstract class ChunkSource implements Source {
   /** The encoding of string chunks, which its reader sets. */
   charset!: Charset;
+  /** If so, a large chunk is not cut up, since the reader need not copy it. */
+  readonly givesChunksAway: boolean = false;
   /** What is left of a chunk too large to hand over at once. */
   private rest: Uint8Array | undefined = undefined;
   /** The first half of a surrogate pair that ended a string chunk. */
@@ -34,7 +36,8 @@ export abstract class ChunkSource implements Source {
         return this.half === "" ? null : this.encode("");
       }
       const bytes = chunk instanceof Uint8Array ? chunk : this.bytesOf(chunk);
-      if (bytes.length > 0) return bytes.length > CHUNK_SIZE ? this.cut(bytes) : bytes;
+      if (bytes.length > CHUNK_SIZE && !this.givesChunksAway) return this.cut(bytes);
+      if (bytes.length > 0) return bytes;
     }
     cx.wake();
     return PENDING;

@@ -19,6 +19,8 @@ export interface NodeReadable extends NodeStream {
 export class NodeSource extends ChunkSource {
   readonly isBackground = true;
   mayCutLines: boolean;
+  /** How many unread bytes make it pause the stream. */
+  protected readonly readAhead: number = CHUNK_SIZE;
   private readonly stream: NodeReadable;
   private readonly shared: SharedState;
   private readonly waker = new Waker();
@@ -90,7 +92,7 @@ export class NodeSource extends ChunkSource {
   private receive(chunk: { length?: number }): void {
     if (this.isClosed) return;
     this.chunks.push(chunk);
-    if ((this.bytesAhead += chunk?.length || 1) > CHUNK_SIZE) this.pause();
+    if ((this.bytesAhead += chunk?.length || 1) > this.readAhead) this.pause();
     this.waker.wake();
   }
 

@@ -9,7 +9,6 @@ import {
   type Poll,
   UsageError,
 } from "@pendant/futures";
-import { ByteQueue } from "../byte-queue.ts";
 import { BackgroundCall } from "../endpoints/background-call.ts";
 import { BackgroundSink } from "../endpoints/background-sink.ts";
 import { DescriptorSink } from "../endpoints/descriptor-sink.ts";
@@ -39,8 +38,6 @@ class FileSink extends BackgroundSink {
   readonly closeTimeout: number | undefined;
   private readonly file: Descriptor;
   private readonly isDurable: boolean;
-  /** The bytes in flight. Nothing keeps them afterwards, so their storage is reused. */
-  private readonly block = new ByteQueue();
   private readonly sync = new BackgroundCall<void>(
     "a file to reach the disk",
     () => this.file.call<void>(fs.fsync),
@@ -53,11 +50,8 @@ class FileSink extends BackgroundSink {
     this.isDurable = isDurable && file.isRegular;
   }
 
-  protected override copy(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
-    const length = Math.min(bytes.length, BLOCK_SIZE);
-    this.block.drop(this.block.size);
-    this.block.append(bytes.subarray(0, length));
-    return this.block.view();
+  protected override portion(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+    return bytes.subarray(0, BLOCK_SIZE) as Uint8Array<ArrayBuffer>;
   }
 
   protected send(bytes: Uint8Array): Promise<number> {

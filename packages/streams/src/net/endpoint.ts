@@ -1,18 +1,14 @@
-import { Buffer } from "node:buffer";
 import type { Socket } from "node:net";
 import { type Context, isPending, type Poll } from "@pendant/futures";
 import { NodeSink } from "../endpoints/node-sink.ts";
 import { NodeSource } from "../endpoints/node-source.ts";
 import { SharedState } from "../endpoints/node-stream.ts";
-import { KIB, MAX_SEND } from "../options.ts";
+import { KIB } from "../options.ts";
 import type { Address } from "./address.ts";
 import { SocketError } from "./errors.ts";
 
 /** From this many bytes, a send is worth a system call of its own. */
 const LARGE = 16 * KIB;
-
-/** The buffer of large sends, unless a socket that is waiting for room has it. */
-let spare: Uint8Array<ArrayBuffer> | undefined;
 
 /** The failure of a connection. Both directions throw the same error, so it is reported once. */
 export class Failure {
@@ -29,7 +25,9 @@ export class Failure {
 }
 
 export class SocketSource extends NodeSource {
-  readonly givesChunksAway = true;
+  override readonly givesChunksAway = true;
+  /** Several chunks can come before a task has its turn, and pausing for each is slow. */
+  protected override readonly readAhead = 256 * KIB;
   private readonly peerFailure: Failure;
   private readonly state: SharedState;
   private holdsProcess = true;
@@ -87,36 +85,26 @@ export class SocketSink extends NodeSink {
     }
   }
 
-  /** A socket is done with its bytes once it has confirmed them, so large sends share a buffer. */
-  protected override copy(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+  /** A socket is done with its bytes once it has confirmed them. */
+  protected override portion(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
     const length = this.nextLength(bytes);
-    // The runtimes are slow to make a `Buffer` of a small array.
-    const copy = length < LARGE
-      ? Buffer.allocUnsafe(length)
-      : (spare ??= Buffer.allocUnsafeSlow(MAX_SEND)).subarray(0, length);
-    copy.set(length === bytes.length ? bytes : bytes.subarray(0, length));
-    return copy;
+    return (length === bytes.length ? bytes : bytes.subarray(0, length)) as Uint8Array<ArrayBuffer>;
   }
 
   protected override send(bytes: Uint8Array<ArrayBuffer>): void {
     const { socket } = this;
     if (socket.destroyed) return super.send(bytes);
     const { length } = bytes;
-    const isShared = length >= LARGE;
     // In a burst of small writes the second waits for its callback, so that the rest gather.
     const mayEndAtOnce = this.callbacksDue++ === 0 || length >= LARGE;
-    const borrowed = spare;
     let hasEnded = false;
     socket.write(bytes, (error) => {
       this.callbacksDue--;
-      if (hasEnded) return;
-      if (isShared && !error) spare = borrowed;
-      this.onWritten(error, length);
+      if (!hasEnded) this.onWritten(error, length);
     });
     const isTaken = socket.writableLength === 0 && !socket.destroyed && !socket.errored;
     hasEnded = isTaken && mayEndAtOnce;
     if (hasEnded) return this.call.resolve(length);
-    if (isShared) spare = undefined;
     this.shared.setWriting(true);
   }
 

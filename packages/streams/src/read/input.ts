@@ -8,7 +8,7 @@ import { StreamError } from "../errors.ts";
 import { describe, type LineRules, type ReaderOptions, readerSettings } from "../options.ts";
 import { type Charset, LF } from "../charset.ts";
 import { LineWindow } from "./line-window.ts";
-import type { Patterns } from "./patterns.ts";
+import type { Search } from "./patterns.ts";
 
 /** The `activeRead` of a closed input, so that no read can start. */
 const CLOSED = {};
@@ -23,7 +23,7 @@ export class Input implements Direction {
   readonly isLittleEndian: boolean;
   charset: Charset;
   /** What `readUntil` last looked for. A loop asks for the same again, often in a new array. */
-  patterns: Patterns | undefined = undefined;
+  search: Search | undefined = undefined;
   /** How many bytes have been consumed. */
   position = 0;
   /** The read that is waiting. While there is one, no other may start. */

@@ -1,4 +1,3 @@
-import type { ByteQueue } from "../byte-queue.ts";
 import { CHUNK_SIZE, type LineEnding, type LineRules } from "../options.ts";
 import { CR, LF } from "../charset.ts";
 import type { Input } from "./input.ts";
@@ -28,7 +27,7 @@ export function findEnd(input: Input, rules: LineRules, from: number): number {
   const last = Math.min(size - width, from + maxLength);
   let at = Math.max(from, input.searchedFor(ending));
   for (; at <= last; at += width) {
-    if (width === 1) at = skipPrintable(input.queue, start + at, start + last) - start;
+    if (width === 1) at = input.queue.seek(at, last, 0, CR + 1);
     const unit = charset.unitAt(bytes, start + at);
     if (unit !== LF && unit !== CR) continue;
     const next = at + 2 * width <= size ? charset.unitAt(bytes, start + at + width) : undefined;
@@ -39,17 +38,6 @@ export function findEnd(input: Input, rules: LineRules, from: number): number {
   }
   input.noteSearched(ending, at);
   return at > from + maxLength ? OVERLONG : INCOMPLETE;
-}
-
-/** The index of the first byte that could be CR or LF, or else `last`. */
-function skipPrintable({ bytes, words }: ByteQueue, index: number, last: number): number {
-  // Four at a time is three times as fast. Taking 14 from each byte borrows if any is smaller.
-  for (; index + 4 <= last; index += 4) {
-    const word = words.getInt32(index, true);
-    if (((word - 0x0e0e0e0e | 0) & ~word & 0x80808080) !== 0) break;
-  }
-  while (index < last && bytes[index] > CR) index++;
-  return index;
 }
 
 /** How many code units the ending has that starts with `unit`, or 0 if none does. */

@@ -13,6 +13,8 @@ export class Patterns {
   readonly longest: number;
   /** 1 for each byte that some delimiter ends in. */
   readonly lastBytes: Uint8Array = new Uint8Array(256);
+  /** The byte that all of them end in, or -1. */
+  readonly lastByte: number;
   private readonly given: Delimiter[];
 
   constructor(delimiters: readonly Delimiter[], charset: Charset) {
@@ -21,6 +23,8 @@ export class Patterns {
     this.given = delimiters.map((one, i) => typeof one === "object" ? this.sequences[i] : one);
     this.longest = Math.max(...this.sequences.map((sequence) => sequence.length));
     for (const sequence of this.sequences) this.lastBytes[sequence.at(-1)!] = 1;
+    const first = this.lastBytes.indexOf(1);
+    this.lastByte = this.lastBytes.includes(1, first + 1) ? -1 : first;
   }
 
   isFor(delimiters: readonly Delimiter[], charset: Charset): boolean {
@@ -36,13 +40,36 @@ export class Patterns {
   }
 }
 
+/** What one `readUntil` asks for. */
+export interface Search {
+  /** The delimiter or the list, as it was passed. */
+  readonly asked: unknown;
+  readonly delimiters: readonly Delimiter[];
+  readonly maxLength: number;
+  patterns: Patterns;
+}
+
+/** Gives the last search again if it is for the same string or byte, which cannot have changed. */
+export function searchFor(
+  input: Input,
+  asked: Delimiter | readonly Delimiter[],
+  maxLength: number,
+): Search {
+  const last = input.search;
+  const isSame = last !== undefined && last.asked === asked && last.maxLength === maxLength;
+  if (isSame && typeof asked !== "object") return last;
+  const delimiters = Array.isArray(asked) ? asked : [asked];
+  return input.search = { asked, delimiters, maxLength, patterns: patternsFor(input, delimiters) };
+}
+
 export function patternsFor(input: Input, delimiters: readonly Delimiter[]): Patterns {
-  if (input.patterns?.isFor(delimiters, input.charset)) return input.patterns;
+  const last = input.search?.patterns;
+  if (last?.isFor(delimiters, input.charset)) return last;
   const strings = delimiters.filter((delimiter) => typeof delimiter === "string").length;
   if (delimiters.length === 0 || strings > 0 && strings < delimiters.length) {
     throw new UsageError("readUntil needs at least one delimiter, and all strings or none.");
   }
-  return input.patterns = new Patterns(delimiters, input.charset);
+  return new Patterns(delimiters, input.charset);
 }
 
 function bytesOf(delimiter: Delimiter, charset: Charset): Uint8Array {

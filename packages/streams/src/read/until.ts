@@ -1,7 +1,7 @@
 import { overLimit } from "../errors.ts";
 import type { Match } from "../results.ts";
 import type { Input } from "./input.ts";
-import { type Delimiter, occursAt, type Patterns, patternsFor } from "./patterns.ts";
+import { type Delimiter, occursAt, patternsFor, type Search } from "./patterns.ts";
 
 /** What `readUntil` gives: text for a string delimiter, and bytes for any other. */
 export type MatchOf<D extends Delimiter> = Match<
@@ -11,30 +11,32 @@ export type MatchOf<D extends Delimiter> = Match<
 
 export function takeUntil<D extends Delimiter>(
   input: Input,
-  search: { readonly delimiters: readonly D[]; patterns: Patterns; readonly maxLength: number },
+  search: Search,
 ): MatchOf<D> | undefined {
   const { delimiters, maxLength } = search;
   const isText = typeof delimiters[0] === "string";
   const from = isText ? input.textOffset() : 0;
   if (input.charset !== search.patterns.charset) search.patterns = patternsFor(input, delimiters);
   const { patterns } = search;
-  const { lastBytes, sequences } = patterns;
-  const { bytes, start, size } = input.queue;
+  const { lastByte, lastBytes, sequences } = patterns;
+  const { queue } = input;
+  const { bytes, start, size } = queue;
   const limit = from + maxLength + patterns.longest;
-  const stop = start + Math.min(size, limit);
-  for (let at = start + Math.max(from, input.searchedFor(patterns)); at < stop; at++) {
-    if (lastBytes[bytes[at]] === 0) continue;
-    const end = at + 1 - start;
+  const stop = Math.min(size, limit);
+  for (let end = Math.max(from, input.searchedFor(patterns)); end < stop;) {
+    if (lastByte >= 0) end = queue.seek(end, stop, lastByte, 1);
+    else while (end < stop && lastBytes[bytes[start + end]] === 0) end++;
+    if (end++ === stop) break;
     if (isText && (end - from) % input.charset.width !== 0) continue;
-    const index = longestSuffix(sequences, bytes, start + from, at + 1);
+    const index = longestSuffix(sequences, bytes, start + from, start + end);
     if (index < 0) continue;
     const to = end - sequences[index].length;
     if (to - from > maxLength) throw overLimit("delimiter", maxLength);
-    const data = isText ? input.decode(from, to) : input.queue.copy(to);
+    const data = isText ? input.decode(from, to) : queue.copy(to);
     input.consume(end);
     return { status: "data", data, delimiter: delimiters[index] } as MatchOf<D>;
   }
-  input.noteSearched(patterns, stop - start);
+  input.noteSearched(patterns, stop);
   if (size >= limit) throw overLimit("delimiter", maxLength);
   return undefined;
 }

@@ -197,7 +197,7 @@ export class Output implements Direction {
   private step(): boolean {
     if (this.isReleased || this.isClosingSink) return false;
     if (this.isFlushing || this.isFlushDue()) return this.flushSink();
-    if (this.queue.size > 0) return this.writeSink(this.bytes.view());
+    if (this.queue.size > 0) return this.writeSink(this.bytes.pin());
     const isClosing = this.state === "closing" && this.requests.isEmpty;
     if ((isClosing || this.isExiting) && this.flushed < this.sent) return this.flushSink();
     if (!isClosing) return false;

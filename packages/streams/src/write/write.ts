@@ -1,4 +1,4 @@
-import { Future, UsageError } from "@pendant/futures";
+import { type Context, Future, type PENDING, type Poll, UsageError } from "@pendant/futures";
 import { LimitError } from "../errors.ts";
 import { describe } from "../options.ts";
 import { ACCEPTED, TIMEOUT, type WriteResult } from "../results.ts";
@@ -15,6 +15,14 @@ const encoder = new TextEncoder();
 class Accepted extends Future<WriteResult> {
   override get isUnused(): boolean {
     return false;
+  }
+
+  override pend(cx: Context): Poll<WriteResult> {
+    return this.inlinePend(cx);
+  }
+
+  override next(): IteratorResult<typeof PENDING, WriteResult> {
+    return this.inlineNext();
   }
 
   protected poll(): WriteResult {
@@ -67,7 +75,7 @@ export function write(
     );
   }
   const bytes = rest === data ? new Uint8Array(rest) : rest;
-  const commit = (): void => output.queue.append(bytes);
+  const commit = (): void => output.queue.adopt(bytes);
   return new QueuedWrite(output, timeout, bytes.length, cost, commit).start();
 }
 

@@ -210,3 +210,21 @@ for (const [title, options] of Object.entries(transports)) {
     await Promise.all([0, 3, 9].map(transfer));
   });
 }
+
+test("writes from a reused array reach a slow peer unchanged", async () => {
+  await using listener = await listen({ port: 0 });
+  await using client = await connect(listener.address);
+  await using server = await listener.accept();
+  const sizes = Array.from({ length: 400 }, (_, i) => [7, 900, 20_000, 70_001][i % 4] + i);
+  async function send() {
+    const block = new Uint8Array(80_000);
+    for (const [i, size] of sizes.entries()) await client.write(block.fill(i).subarray(0, size));
+  }
+  async function receive() {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    for (const [i, size] of sizes.entries()) {
+      assert.ok((await server.readExact(size)).data.every((byte) => byte === i % 256));
+    }
+  }
+  await Promise.all([send(), receive()]);
+});
