@@ -24,7 +24,7 @@ function runEachTurn(): void {
 export function outcomeOf<T>(promise: Promise<T>): Future<T> {
   const waker = new Waker();
   let result: Result<T> | undefined;
-  promise
+  void promise
     .then((value) => result = { ok: true, value }, (error) => result = { ok: false, error })
     .then(() => waker.wake());
   return boxed({

@@ -98,7 +98,7 @@ export class BindingStream implements Source, OutputQueue {
     const piece = Buffer.from(bytes.subarray(0, PIECE));
     this.written += this.writing = piece.length;
     this.wire.add(piece.length, this.byteTime);
-    unstalled(this.port.write(piece)).catch((cause) => {
+    void unstalled(this.port.write(piece)).catch((cause) => {
       // A purge cuts a write short.
       if (this.drained < this.written) this.fail("write to", cause);
     }).then(() => {
@@ -186,7 +186,7 @@ export class BindingStream implements Source, OutputQueue {
     const { written } = this;
     this.isDraining = true;
     drains++;
-    this.port.drain().then(() => {
+    void this.port.drain().then(() => {
       this.drained = Math.max(this.drained, written);
       this.wire.limitTo(this.written - written, this.byteTime);
     }, (cause) => void this.fail("flush", cause)).then(() => {
