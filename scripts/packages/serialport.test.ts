@@ -17,6 +17,7 @@ import { install, newProject, olderNode, pack, pinned, succeed } from "./support
 
 const NATIVE = "@serialport/bindings-cpp";
 const PNPM = "pnpm@12.31.0";
+const REMEDY = /Keep the override, and run `npm install (\S+)`/;
 const PARSED = `true true
 ReadlineParser ["one","two"]
 DelimiterParser ["a","bc"]
@@ -54,8 +55,7 @@ const managers = {
 };
 
 /** A project that is installed and locked with the native binding, as a user's is. */
-function existingProject(manager: string): string {
-  const project = newProject();
+function existingProject(manager: string, project: string = newProject()): string {
   cpSync("scripts/packages/serialport-programs", project, { recursive: true });
   const { serialport, "modbus-serial": modbus } = devDependencies;
   configure(project, { dependencies: { serialport, "modbus-serial": modbus } });
@@ -112,7 +112,7 @@ async function runParsers(t, runtime: string[], project: string): Promise<void> 
 async function followRemedy(t, project: string, add: string[]): Promise<void> {
   const device = await plugIn(t);
   const message = await run(["node", "laptop.cjs", device.path], project);
-  const [, alias] = message.match(/Keep the override, and run `npm install (\S+)`/);
+  const [, alias] = message.match(REMEDY);
   succeed([...add, alias], project);
   assert.equal(await run(["node", "laptop.cjs", device.path], project), "");
   assert.equal((await device.readLine()).data, "hello");
@@ -120,9 +120,9 @@ async function followRemedy(t, project: string, add: string[]): Promise<void> {
 }
 
 describe("the override, from tarballs, with npm", () => {
-  let project;
+  const project = newProject();
   before(() => {
-    project = existingProject("npm");
+    existingProject("npm", project);
     override(project, "npm", { [NATIVE]: `file:${tarballs["@pendant/serialport"]}` });
     install(project, ...Object.values(tarballs), pinned("koffi"), pinned("@types/node"));
   });
@@ -176,8 +176,14 @@ describe("the override, from tarballs, with npm", () => {
     assert.equal(await received, "hello\n");
   });
 
-  test("names a remedy that works for local ports there", (t) =>
-    followRemedy(t, project, [...managers.npm.command, "install"]));
+  test("names a remedy that works for local ports there, and for hal's own", async (t) => {
+    const device = await plugIn(t);
+    const throughHal = () => run(["node", "laptop.cjs", device.path, "hal"], project);
+    assert.match(await throughHal(), REMEDY);
+    await followRemedy(t, project, [...managers.npm.command, "install"]);
+    assert.equal(await throughHal(), "");
+    assert.equal((await device.readLine()).data, "hello");
+  });
 });
 
 for (const manager of ["Bun", "pnpm"]) {

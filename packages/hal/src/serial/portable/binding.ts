@@ -4,6 +4,8 @@ import { DeviceError, type DeviceErrorKind } from "../../errors.ts";
 import { hasNativeBackEnd } from "../../sys/ffi/choose.ts";
 
 const PACKAGE = "@serialport/bindings-cpp";
+/** Its name where an override has given the usual one to @pendant/serialport. */
+const ALIAS = `${PACKAGE}-original`;
 
 /** An open port of that package's. */
 export interface BindingPort {
@@ -80,10 +82,17 @@ export function loadBinding(operation: string, path: string): Binding {
   if (!module.isPendant) return module.autoDetect();
   throw refusal(
     ", but an override has replaced it with @pendant/serialport, which is built on this package. " +
-      "Take that override out of package.json on this system, and install again.",
+      `Keep the override, and run \`npm install ${ALIAS}@npm:${PACKAGE}@13\`.`,
   );
 }
 
 function requireBinding(): BindingModule {
-  return process.getBuiltinModule("node:module").createRequire(import.meta.url)(PACKAGE);
+  const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);
+  const module: BindingModule = require(PACKAGE);
+  try {
+    return module.isPendant ? require(ALIAS) : module;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "MODULE_NOT_FOUND") return module;
+    throw error;
+  }
 }
