@@ -11,8 +11,13 @@ class Future {
   next() { return FRESH; }
 }
 class Secret { constructor() { this.secret = HIDDEN; } }
+class Listed { constructor() { this.size = new Set([1]).size; } }
+class Short { constructor() { this.fields = { FRESH }; } }
+class Name { constructor() { this.name = "inner"; } }
+class Other { constructor() { this.name = "exported"; } }
 Object.assign(Future.prototype, { inlinePend: Future.prototype.pend });
-export { Future, Secret };`;
+export { Future, Secret, Listed, Short, Other as Name };
+export default "default";`;
 
 const core = new Module(CORE, () => undefined);
 const urlOf = (code) => `data:text/javascript,${encodeURIComponent(code)}`;
@@ -65,6 +70,38 @@ test("a class whose construction a copy would change is left alone", async () =>
     export const result = [new Hides(5), new OfField(), new OfDefault(), new OfReturns(),
       new Extra([]), new OfSecret(), new OfError("text").message];`);
   assert.deepEqual(classes, []);
+});
+
+const HARD_CASES = {
+  "a base with a private method": `
+    class Base { #one() { return 1; } one() { return this.#one(); } }
+    class Sub extends Base {}
+    export const result = new Sub().one();`,
+  "a base that uses a global which this module hides": `
+    import { Listed } from "@pendant/futures";
+    class Set {}
+    class Sub extends Listed {}
+    export const result = new Sub();`,
+  "a base with a shorthand property": `
+    import { Short } from "@pendant/futures";
+    class Sub extends Short {}
+    export const result = new Sub();`,
+  "a base that is exported under another class's name": `
+    import { Name } from "@pendant/futures";
+    class Sub extends Name {}
+    export const result = new Sub();`,
+  "a default import beside a named one": `
+    import fallback, { Name } from "@pendant/futures";
+    export const result = [fallback, new Name()];`,
+};
+
+for (const [title, code] of Object.entries(HARD_CASES)) {
+  test(`${title} keeps its meaning`, async () => void await rewritten(code));
+}
+
+test("a variable that can change is not copied to another package", () => {
+  const changing = new Module(CORE.replace("const FRESH", "let FRESH"), () => undefined);
+  assert.throws(() => specialise(changing, changing), /FRESH/);
 });
 
 test("an override that asks for Future's method gets a copy, with that method's variables", async () => {

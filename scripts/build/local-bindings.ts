@@ -11,7 +11,7 @@ export function withLocalBindings(code: string): string {
   const edits = (body as Placed[]).flatMap((node): Edit[] => {
     if (node.type === "ImportDeclaration" && `${node.source.value}`.startsWith("@pendant/")) {
       const named = node.specifiers.filter((each) => each.type === "ImportSpecifier");
-      if (named.length === 0) return [];
+      if (named.length === 0 || named.length < node.specifiers.length) return [];
       const imports = named.map(({ imported, local }) => `${nameOf(imported)} as ${local.name}$in`);
       const copies = named.map(({ local }) => `${local.name} = ${local.name}$in`);
       return [[node, `import { ${imports} } from ${node.source.raw};\nconst ${copies};`]];

@@ -38,14 +38,33 @@ export class Module {
     this.load = load;
   }
 
+  /** The statement that declares or imports `name`. */
+  declarationOf(name: string): Placed | undefined {
+    return this.statements.find((node) => declaredBy(node).includes(name));
+  }
+
   /** The class that `name` stands for here. */
   findClass(name: string): Class | undefined {
-    const node = this.statements.find((node) => declaredBy(node).includes(name));
+    const node = this.declarationOf(name);
     if (node?.type === "ClassDeclaration") return { module: this, node };
+    if (node?.type === "VariableDeclaration" && node.kind === "const") {
+      const { id, init } = node.declarations.find(({ id }) => namesIn(id).includes(name))!;
+      const isAlias = id.type === "Identifier" && init?.type === "Identifier";
+      return isAlias ? this.findClass(init.name) : undefined;
+    }
     if (node?.type !== "ImportDeclaration") return undefined;
     const specifier = node.specifiers.find(({ local }) => local.name === name)!;
     if (specifier.type !== "ImportSpecifier") return undefined;
-    return this.load(`${node.source.value}`)?.findClass(namesIn(specifier.imported)[0]);
+    return this.load(`${node.source.value}`)?.findExportedClass(namesIn(specifier.imported)[0]);
+  }
+
+  private findExportedClass(name: string): Class | undefined {
+    for (const node of this.statements) {
+      if (node.type !== "ExportNamedDeclaration") continue;
+      const specifier = node.specifiers.find(({ exported }) => namesIn(exported)[0] === name);
+      if (specifier) return node.source ? undefined : this.findClass(namesIn(specifier.local)[0]);
+    }
+    return this.findClass(name);
   }
 }
 
@@ -71,20 +90,31 @@ export function specialise(module: Module, core: Module): string {
     ["constructor", ...Object.values(ALIASES)].flatMap((name) => namesIn(methodOf(future, name)!))
       .filter((name) => core.names.has(name)),
   );
+  for (const name of shared) {
+    const node = core.declarationOf(name)!;
+    if (node.type !== "VariableDeclaration" || node.kind === "const") continue;
+    throw new Error(`Copies of Future's code would not see ${name} change. Make it a constant.`);
+  }
   let temporaries = 0;
 
   /** The edits that make `node` mean here what it does in `from`, if any can. */
   function moving(from: Module, node: Node): Edit[] | undefined {
     if (from === module) return [];
-    const uses = [...nodesIn(node)].filter((each) => each.type === "Identifier")
+    const nodes = [...nodesIn(node)];
+    const uses = nodes.filter((each) => each.type === "Identifier")
       .filter(({ name }) => from.names.has(name));
     if (!uses.every(({ name }) => from === core && shared.has(name))) return undefined;
-    return uses.map((use) => [use, `${use.name}$core`]);
+    return uses.map((use) => {
+      const isShorthand = nodes.some((each) =>
+        each.type === "Property" && each.shorthand && each.start === use.start
+      );
+      return [use, `${isShorthand ? `${use.name}: ` : ""}${use.name}$core`];
+    });
   }
 
   /** Gives nothing for a class whose construction a copy might change. */
   function flatten({ module: from, node }: Class): Flat | undefined {
-    if (node.body.body.some((member) => member.type !== "MethodDefinition")) return undefined;
+    if (!node.body.body.every(isPublicMethod)) return undefined;
     const baseClass = node.superClass?.type === "Identifier" &&
       from.findClass(node.superClass.name);
     const base = !node.superClass ? EMPTY : baseClass ? flatten(baseClass) : undefined;
@@ -94,6 +124,9 @@ export function specialise(module: Module, core: Module): string {
     if (edits === undefined || !isPlain(own)) return undefined;
     const params = own.params.flatMap(namesIn);
     const locals = [...params, ...own.body.body.flatMap(declaredBy)];
+    const outer = namesIn(own.body).filter((name) => !locals.includes(name));
+    // A global there may be the name of something else here.
+    if (outer.some((name) => !from.names.has(name) && module.names.has(name))) return undefined;
     const call = own.body.body.find(isSuperCall);
     if (node.superClass) {
       const args = (call?.expression as CallExpression | undefined)?.arguments as Placed[];
@@ -110,7 +143,7 @@ export function specialise(module: Module, core: Module): string {
       edits.splice(0, Infinity, ...outside);
       edits.push([call, `{ ${values.join(" ")} { ${bindings.join(" ")} ${base.body} } }`]);
     }
-    const free = [...base.free, ...namesIn(own.body).filter((name) => !locals.includes(name))];
+    const free = [...base.free, ...outer];
     return { params, body: rewrite(from.code, edits, own.body as Placed), free };
   }
 
@@ -150,6 +183,11 @@ export function specialise(module: Module, core: Module): string {
     code.includes("inherit$(") && INHERIT,
     module === core && `Future.${SHARED} = { ${[...shared]} };`,
   ].filter(Boolean).join("\n");
+}
+
+/** Only a class's own constructor can give an object its fields and private methods. */
+function isPublicMethod(member: Node): boolean {
+  return member.type === "MethodDefinition" && member.key.type !== "PrivateIdentifier";
 }
 
 function isSuperCall(node: Node): node is Placed<Node & { type: "ExpressionStatement" }> {

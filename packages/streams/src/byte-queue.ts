@@ -38,7 +38,7 @@ export class ByteQueue {
     return new Uint8Array(this.buffer, this.start + offset, length);
   }
 
-  /** Like `view`, but the bytes stay as they are until the next `drop`, whatever is appended. */
+  /** Like `view`. The first such view after a `drop` stays as it is until the next one. */
   pin(): Uint8Array<ArrayBuffer> {
     this.pinned ??= this.buffer;
     return this.view();
