@@ -69,7 +69,8 @@ describe("the other back end's package", needsNode, () => {
     const ours = yield* fromPromise(() => import("@pendant/serialport"));
     s.use(forceBinding(() => ours));
     for (const work of [openSerial("COM3", OPTIONS), listPorts()]) {
-      assert.match((yield* failure("unsupported", work)).message, /Take that override out/);
+      const { message } = yield* failure("unsupported", work);
+      assert.match(message, /Keep the override, and run `npm install \S+-original@npm:/);
     }
   });
 });
