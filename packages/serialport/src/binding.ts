@@ -7,6 +7,7 @@ import { toPortInfo } from "./list.ts";
 import { toSerialOptions, withDefaults } from "./options.ts";
 import { originalBinding } from "./original.ts";
 import { LinuxPortBinding } from "./port.ts";
+import { closesOf, inLaterTurn } from "./timing.ts";
 import type {
   AutoDetectTypes,
   DarwinBindingInterface,
@@ -23,13 +24,18 @@ async function list(): Promise<PortInfo[]> {
   return (await new JobQueue("a serialport list").run(listPorts)).map(toPortInfo);
 }
 
-async function open(options: LinuxOpenOptions): Promise<LinuxPortBinding> {
+function open(options: LinuxOpenOptions): Promise<LinuxPortBinding> {
+  return inLaterTurn(openPort(options));
+}
+
+async function openPort(options: LinuxOpenOptions): Promise<LinuxPortBinding> {
   const openOptions = withDefaults(options);
   const { path } = openOptions;
   const isLocal = !NETWORK_PATH.test(path);
   const original = isLocal ? originalBinding() : undefined;
   if (original !== undefined) return await original.open(options);
   const serialOptions = toSerialOptions(openOptions);
+  await closesOf(path);
   try {
     const port = await new JobQueue("a serialport open").run(() => openSerial(path, serialOptions));
     // What a local port holds came before the open. What a server has sent came after it.

@@ -55,7 +55,7 @@ export function toSerialOptions(options: Required<LinuxOpenOptions>): SerialOpti
     flowControl: rtscts ? "hardware" : xon || xoff ? "software" : "none",
     xonXoff: { obey: Boolean(xon), send: Boolean(xoff), resumeOnAny: Boolean(xany) },
     verify: false,
-    hangUpOnClose: Boolean(options.hupcl),
+    hangUpOnClose: Boolean(options.hupcl ?? true),
     exclusive: options.lock ? "advisory" : "unchecked",
     readAhead: false,
     closeTimeout: CLOSING_WAIT_MS,

@@ -1,6 +1,6 @@
 import type { Buffer } from "node:buffer";
 import { EventEmitter } from "node:events";
-import { type Future, map, ready, runInBackground } from "@pendant/futures";
+import { type Future, map, Notification, ready, runInBackground } from "@pendant/futures";
 import { DeviceError, type SerialPort } from "@pendant/hal";
 import type { BindingPortInterface, UpdateOptions } from "./interface.ts";
 import { checkBuffer, checkObject, checkRange } from "./arguments.ts";
@@ -8,10 +8,13 @@ import { BindingsError, callError } from "./errors.ts";
 import { discardUnsentAtExit } from "./exit.ts";
 import { JobQueue } from "./job-queue.ts";
 import { wholeRate } from "./options.ts";
+import { inLaterTurn, noteClose } from "./timing.ts";
 import type { LinuxOpenOptions, LinuxPortStatus, LinuxSetOptions } from "./types.ts";
 
 /** How long a close waits for the calls of `set` and `update` that came before it. */
 const SETTINGS_WAIT_MS = 2000;
+/** More than a port gives at once, and less than a reader's limit. */
+const MAX_READ = 1024 * 1024;
 
 /**
  * An open port of a binding, which `serialport` keeps as `port.port`. Every method rejects with
@@ -27,7 +30,7 @@ export class LinuxPortBinding implements BindingPortInterface {
   // Truly private, since programs print and serialise their ports.
   readonly #port: SerialPort;
   readonly #reads = new JobQueue("a serialport read");
-  /** Writes, and the drains between them. */
+  /** Writes, and the drains and updates that they must wait for. */
   readonly #writes = new JobQueue("a serialport write");
   readonly #controls = new JobQueue("a serialport setting");
   #isLowLatency = false;
@@ -60,7 +63,7 @@ export class LinuxPortBinding implements BindingPortInterface {
       return Promise.reject(error);
     }
     return this.#reads.run(() =>
-      map(this.#readSome(length), (result) => {
+      map(this.#readSome(Math.min(length, MAX_READ)), (result) => {
         // A port never finishes, and this read has no timeout.
         const { data } = result as { data: Uint8Array };
         buffer.set(data, offset);
@@ -111,16 +114,22 @@ export class LinuxPortBinding implements BindingPortInterface {
     await new Promise<void>(runInBackground);
   }
 
-  /** Changes the rate once what was written has left. A local port discards its unread input. */
+  /**
+   * Changes the rate after the earlier writes have left, and before any later one. A local port
+   * discards its unread input.
+   */
   async update(options: UpdateOptions): Promise<void> {
     checkObject(options);
     const { baudRate } = options;
     if (typeof baudRate !== "number") throw new TypeError('"options.baudRate" is not a number');
-    await this.#control("update", () => {
+    this.#checkOpen();
+    const updating = this.#control("update", () => {
       const change = this.#port.configure({ baudRate: wholeRate(baudRate) });
       if (this.#port.fd !== undefined) this.#port.discardInput();
       return change;
     });
+    this.#holdWritesForControls();
+    await updating;
   }
 
   /** Sets the break, DTR, RTS and low latency, all at each call. CTS and DSR are inputs. */
@@ -155,10 +164,10 @@ export class LinuxPortBinding implements BindingPortInterface {
     this.#checkOpen();
     const canceled = new BindingsError("Canceled", { canceled: true });
     this.#reads.cancel(canceled);
-    this.#writes.cancel(canceled);
-    this.#port.discardUnsent();
     this.fd = null;
-    await (this.#closing = this.#finishClosing(canceled));
+    this.#closing = inLaterTurn(this.#finishClosing(canceled));
+    noteClose(this.openOptions.path, this.#closing);
+    await this.#closing;
   }
 
   async #finishClosing(canceled: BindingsError): Promise<void> {
@@ -166,6 +175,8 @@ export class LinuxPortBinding implements BindingPortInterface {
     const limit = setTimeout(() => this.#controls.cancel(canceled), SETTINGS_WAIT_MS);
     await this.#controls.run(() => ready()).catch(() => {});
     clearTimeout(limit);
+    this.#writes.cancel(canceled);
+    this.#port.discardUnsent();
     try {
       await this.#controls.run(() => this.#port.close());
     } catch (error) {
@@ -174,14 +185,24 @@ export class LinuxPortBinding implements BindingPortInterface {
     }
   }
 
+  /** Has later writes wait for the settings so far. Only a close fails these jobs. */
+  #holdWritesForControls(): void {
+    const done = new Notification();
+    const waiting = done.wait();
+    this.#controls.run(() => ready(done.notify())).catch(() => {});
+    this.#writes.run(() => waiting).catch(() => {});
+  }
+
   /** As the kernel does, it waits for `vmin` bytes only if there are none. */
   #readSome(maxLength: number): Future<object> {
     const port = this.#port;
-    const { vmin, vtime } = this.openOptions;
-    if (!(vmin > 1) || vtime > 0 || port.tryPeek().status === "data") {
+    // The kernel keeps one byte of each.
+    const vmin = this.openOptions.vmin & 0xff;
+    const vtime = this.openOptions.vtime & 0xff;
+    if (vmin <= 1 || vtime > 0 || port.tryPeek().status === "data") {
       return port.read({ maxLength });
     }
-    return map(port.peek(Math.trunc(vmin)), () => port.tryRead({ maxLength }));
+    return map(port.peek(vmin), () => port.tryRead({ maxLength }));
   }
 
   /** Most calls of `set` leave it off, and need not wait for the driver to say so. */

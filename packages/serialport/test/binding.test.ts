@@ -77,8 +77,9 @@ describe("on a line with a speed and modem lines", () => {
     const { serial, port } = await simulate(t, { rtscts: true });
     serial.setSignals({ cts: false });
     await port.write(Buffer.from("held"));
-    const [updating, closing] = [port.update({ baudRate: 9600 }), port.close()];
-    await assert.rejects(updating, { canceled: true });
+    const held = [port.update({ baudRate: 9600 }), port.write(Buffer.from("next"))];
+    const closing = port.close();
+    await Promise.all(held.map((call) => assert.rejects(call, { canceled: true })));
     serial.unplug();
     await closing;
   });
@@ -88,6 +89,27 @@ describe("on a line with a speed and modem lines", () => {
     await Promise.all([port.write(Buffer.from("switch")), port.update({ baudRate: 9600 })]);
     assert.equal(device.tryReadText().data, "switch");
     assert.deepEqual(await port.getBaudRate(), { baudRate: 9600 });
+  });
+
+  test("a write that follows an update goes at the new rate", async (t) => {
+    const { serial, device, port } = await simulate(t, { rtscts: true });
+    serial.setSignals({ cts: false });
+    await port.write(Buffer.from("old"));
+    const updating = port.update({ baudRate: 300 });
+    const writing = port.write(Buffer.alloc(300, "n"));
+    await assertWaiting(writing);
+    serial.setSignals({ cts: true });
+    await Promise.all([updating, writing]);
+    assert.match(device.tryReadText().data, /^oldn{0,299}$/);
+    serial.unplug();
+  });
+
+  test("a close delivers a write that was waiting for a setting", async (t) => {
+    const { device, port } = await simulate(t);
+    await port.write(Buffer.from("one "));
+    const updating = port.update({ baudRate: 57_600 });
+    await Promise.all([updating, port.write(Buffer.from("two")), port.close()]);
+    assert.equal(device.tryReadText().data, "one two");
   });
 
   test("the stream's drain covers the writes that it had queued", async (t) => {
@@ -117,6 +139,15 @@ describe("on a pseudo-terminal", { skip: process.platform !== "linux" && "it nee
     const port = await openAt(t, binding, device.path);
     await Promise.all([port.write(Buffer.from("bye")), port.drain(), port.close()]);
     assert.equal((await device.readText()).data, "bye");
+  });
+
+  test("an open waits for a close that has not been waited for", async (t) => {
+    const device = await plugIn(t);
+    let port = await openAt(t, binding, device.path);
+    for (const word of ["one", "two"]) {
+      await port.write(Buffer.from(word));
+      [, port] = await Promise.all([port.close(), openAt(t, binding, device.path)]);
+    }
   });
 
   test("flush ends a write that is waiting", async (t) => {

@@ -116,6 +116,13 @@ function conform(which: string, exported) {
       });
     }
 
+    test("leaves hupcl on if the option is undefined", async (t) => {
+      const { device, port } = await connect(t);
+      await port.close();
+      await openAt(t, binding, device.path, { hupcl: undefined });
+      assert.match(stty(device.path), /\shupcl/);
+    });
+
     test("refuses one and a half stop bits, and leaves the port free", async (t) => {
       const { path } = await plugIn(t);
       await assert.rejects(openAt(t, binding, path, { stopBits: 1.5 }), /Invalid stop bits/);
@@ -218,6 +225,14 @@ function conform(which: string, exported) {
       await assertWaiting(reading);
       await device.write("cd");
       assert.equal(await reading, "abcd");
+    });
+
+    test("takes a vmin or a length of any size", async (t) => {
+      const { device, port } = await connect(t, { vmin: 2 ** 30 + 1 });
+      const reading = port.read(Buffer.allocUnsafe(2 ** 29), 0, 2 ** 29);
+      await assertWaiting(reading);
+      await device.write("a");
+      assert.equal((await reading).bytesRead, 1);
     });
 
     test("is all that takes input, so a port that only writes can be shared", async (t) => {
@@ -394,6 +409,29 @@ function conform(which: string, exported) {
         await device.write(word);
         assert.equal(String(await once(port, "data")), word);
       }
+    });
+
+    test("an open ends late enough for a listener that an async caller adds", async (t) => {
+      const { path } = await plugIn(t);
+      for (const [event, options] of [["open", { path }], ["error", { path: "/dev/absent" }]]) {
+        let hasEnded = false;
+        const port = new SerialPortStream({ binding, baudRate: 9600, autoOpen: false, ...options });
+        const ending = next(port, event).then(() => hasEnded = true);
+        port.open();
+        for (let depth = 0; depth < 100; depth++) await undefined;
+        assert.equal(hasEnded, false);
+        await ending;
+        if (port.isOpen) await promisify(port.close).call(port);
+      }
+    });
+
+    test("the error of a write that a close ends comes before the close's callback", async (t) => {
+      const { port } = await connectStream(t);
+      const events: string[] = [];
+      port.on("error", ({ message }) => events.push(message)).write(FLOOD);
+      await assertWaiting(next(port, "drain"));
+      await new Promise((resolve) => port.close(() => resolve(events.push("closed"))));
+      assert.deepEqual(events, ["Canceled", "closed"]);
     });
 
     test("a paused port loses nothing", async (t) => {
