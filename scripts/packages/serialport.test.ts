@@ -186,6 +186,17 @@ describe("the override, from tarballs, with npm", () => {
   });
 });
 
+for (const major of [10, 11, 12]) {
+  test(`the override, under serialport ${major} and beside a direct dependency`, async (t) => {
+    const project = newProject();
+    cpSync("scripts/packages/serialport-programs", project, { recursive: true });
+    const line = { [NATIVE]: `file:${tarballs["@pendant/serialport"]}` };
+    configure(project, { dependencies: line, overrides: line });
+    install(project, ...Object.values(tarballs), `serialport@${major}`);
+    await runParsers(t, runtimes["Node 26"], project);
+  });
+}
+
 for (const manager of ["Bun", "pnpm"]) {
   test(`the override, from tarballs, with ${manager}`, async (t) => {
     const project = existingProject(manager);
