@@ -158,6 +158,8 @@ for (
     ["a program of generators never enters an AsyncLocalStorage", "generators", "0\n"],
     ["plain functions that give no promise leave AsyncLocalStorage off", "plain makers", "false\n"],
     ["the first async task may be a plain function", "plain first", "TimeoutError kept\n"],
+    ["a function may give its first promise after many calls", "cache miss", "TimeoutError kept\n"],
+    ["async tasks work on a Deno without its internal API", "no internals", "TimeoutError kept\n"],
   ]
 ) {
   test(title, async () => {

@@ -1,6 +1,7 @@
 import { UsageError } from "@pendant/futures";
 import { pace } from "@pendant/futures/driver";
-import { asyncHooks, outsideAsyncTask } from "./async-context.ts";
+import { outsideAsyncTask } from "./async-context.ts";
+import { asyncHooks } from "./context-slot.ts";
 import type { Fiber } from "./fiber.ts";
 import type { Executor, Job } from "./executor.ts";
 

@@ -1,16 +1,9 @@
 import { UsageError } from "@pendant/futures";
 import { Call, type Steps, type Task, type Work } from "../task.ts";
-import {
-  callAs,
-  hasAsyncContext,
-  hasHadAsyncTask,
-  isPromise,
-  keepAsyncContextOn,
-} from "./async-context.ts";
+import { callAs, hasAsyncContext, isPromise } from "./async-context.ts";
 import { AsyncTask } from "./async-task.ts";
 import { checkCancellable, isGenerator } from "./chain.ts";
 import { CLEANUP, currentFiber } from "./fiber.ts";
-import { isGeneratorMaker } from "./generator-makers.ts";
 import { PromiseFuture } from "./promise-future.ts";
 
 type Callee = (this: unknown, a: never, b: never) => unknown;
@@ -28,7 +21,6 @@ export function callAsTask(fn: Callee, self?: unknown, a?: unknown, b?: unknown)
   const kind = kindOf(fn);
   if (kind === "GeneratorFunction") return fn.call(self, a as never, b as never);
   const fiber = currentFiber();
-  let task: AsyncTask | undefined;
   let result: unknown;
   if (!hasAsyncContext()) {
     if (kind === "AsyncFunction" && fiber.role !== CLEANUP) throw noAsyncContext();
@@ -36,19 +28,13 @@ export function callAsTask(fn: Callee, self?: unknown, a?: unknown, b?: unknown)
     if (fiber.role === CLEANUP) return new PromiseFuture(result);
     throw noAsyncContext();
   }
-  if (!hasHadAsyncTask() && kind !== "AsyncFunction" && isGeneratorMaker(fn)) {
-    if (!isPromise(result = fn.call(self, a as never, b as never))) return result;
-    keepAsyncContextOn();
-  } else {
-    task = new AsyncTask(fiber, fiber);
-    try {
-      result = callAs(task, () => fn.call(self, a as never, b as never));
-    } finally {
-      if (!isPromise(result)) task.detach();
-    }
-    if (!isPromise(result)) return result;
+  const task = new AsyncTask(fiber, fiber);
+  try {
+    result = callAs(task, () => fn.call(self, a as never, b as never));
+  } finally {
+    if (!isPromise(result)) task.detach();
   }
-  task ??= new AsyncTask(fiber, fiber);
+  if (!isPromise(result)) return result;
   task.promise = result;
   return task.group;
 }
@@ -78,13 +64,13 @@ export function startWork(work: Work<unknown> | Call, isCleanup: boolean): Steps
   if (isGenerator(task)) return task as Steps;
   const steps = task?.[Symbol.iterator]?.();
   // Arrays, sets and the like are iterable too, but only a task's steps can be thrown into.
-  if (isCleanup && steps?.throw === undefined) return done();
+  if (isCleanup && steps?.throw === undefined) return DONE;
   if (steps === undefined) throw notATask(task);
   return checkCancellable(steps);
 }
 
 /** Unlike `ready()` it cannot be pre-empted, which would hold up the scope's result. */
-function* done(): Generator<never, void> {}
+const DONE: Steps = { next: () => ({ done: true, value: undefined }) };
 
 function checkTask<T>(task: Task<T>): Task<T> {
   if (isGenerator(task)) return task;

@@ -2,16 +2,34 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import process from "node:process";
 import { channel } from "@pendant/sync";
-import { all, attempt, main, retry, run, scope, sleep, withTimeout } from "@pendant/task";
+import { ready } from "@pendant/futures";
+import {
+  all,
+  attempt,
+  main,
+  mapConcurrent,
+  retry,
+  run,
+  scope,
+  sleep,
+  withTimeout,
+} from "@pendant/task";
+
+/** Calls back whenever one of these methods of any storage is called. */
+function spy(names, onCall) {
+  for (const name of names) {
+    const original = AsyncLocalStorage.prototype[name];
+    AsyncLocalStorage.prototype[name] = function (...args) {
+      onCall();
+      return original.apply(this, args);
+    };
+  }
+}
 
 const programs = {
   async generators() {
     let calls = 0;
-    const { run: original } = AsyncLocalStorage.prototype;
-    AsyncLocalStorage.prototype.run = function (...args) {
-      calls++;
-      return original.apply(this, args);
-    };
+    spy(["run", "enterWith"], () => calls++);
     await main(scope(function* (s) {
       s.spawn(function* () {
         yield* all([sleep(1), withTimeout(sleep(1), 60_000)]);
@@ -23,21 +41,15 @@ const programs = {
     console.log(calls);
   },
   async "plain makers"() {
-    const isOn = new Map();
-    const { run: enter, disable } = AsyncLocalStorage.prototype;
-    AsyncLocalStorage.prototype.run = function (...args) {
-      isOn.set(this, true);
-      return enter.apply(this, args);
-    };
-    AsyncLocalStorage.prototype.disable = function () {
-      isOn.set(this, false);
-      disable.call(this);
-    };
+    let isOn = false;
+    // Deno's storage costs nothing while it is on, and is only looked at.
+    if (!("Deno" in globalThis)) spy(["run", "enterWith"], () => isOn = true);
+    spy(["disable"], () => isOn = false);
     await main(() =>
       scope(function* (s) {
         s.defer(() => {});
         yield* s.spawn(() => sleep(1));
-        console.log([...isOn.values()].includes(true));
+        console.log(isOn);
       })
     );
   },
@@ -47,6 +59,21 @@ const programs = {
     const outcome = await run(attempt(withTimeout(() => take(), 5)));
     sender.trySend("kept");
     console.log(outcome.error.name, await receiver.receive());
+  },
+  async "cache miss"() {
+    const { sender, receiver } = channel(1);
+    const take = async () => await receiver.receive();
+    const lookUp = (key) => key < 5000 ? ready(key) : take();
+    const keys = Array.from({ length: 5001 }, (_, key) => key);
+    const outcome = await run(attempt(withTimeout(mapConcurrent(keys, 1, lookUp), 500)), {
+      grace: 1000,
+    });
+    sender.trySend("kept");
+    console.log(outcome.error.name, await receiver.receive());
+  },
+  async "no internals"() {
+    if ("Deno" in globalThis) Object.defineProperty(Deno, "internal", { value: Symbol() });
+    await programs["plain first"]();
   },
 };
 
