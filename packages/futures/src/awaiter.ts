@@ -14,16 +14,20 @@ type OnError = ((error: unknown) => unknown) | null | undefined;
 
 const RESOLVED = Promise.resolve();
 
-/** Stands in for a future whose wait is to throw. */
-class Failure implements Pollable<never> {
-  declare readonly error: unknown;
+/** Stands in for a future whose wait has been decided. A value of `PENDING` never resumes it. */
+class Outcome implements Pollable<unknown> {
+  declare readonly isError: boolean;
+  declare readonly value: unknown;
 
-  constructor(error: unknown) {
-    this.error = error;
+  constructor(isError: boolean, value: unknown) {
+    this.isError = isError;
+    this.value = value;
   }
 
-  pend(): never {
-    throw this.error;
+  pend(cx: Context): Poll<unknown> {
+    if (this.isError) throw this.value;
+    if (isPending(this.value)) new Waker().store(cx, "nothing");
+    return this.value;
   }
 }
 
@@ -65,7 +69,7 @@ export class Awaiter extends Context {
   }
 
   get isFinished(): boolean {
-    return this.future === undefined;
+    return this.future === undefined || this.future instanceof Outcome;
   }
 
   /** Whether it waits for a disposal, which a cancel leaves to finish. */
@@ -112,13 +116,13 @@ export class Awaiter extends Context {
     this.dropFuture();
     // A `then` with no handler for it need not fail the process.
     this.promise!.catch(ignore);
-    this.conclude(new Failure(error));
+    this.conclude(new Outcome(true, error));
   }
 
   /** Drops the future, and never resumes the `await`. */
   abandon(): void {
     this.dropFuture();
-    this.conclude({ pend: (cx) => (new Waker().store(cx, "nothing"), PENDING) });
+    this.conclude(new Outcome(false, PENDING));
   }
 
   /** Takes a result that is ready now, so that a cancel which comes next cannot withdraw it. */
@@ -126,9 +130,9 @@ export class Awaiter extends Context {
     if (!this.isWoken) return;
     try {
       const value = this.poll();
-      if (!isPending(value)) this.conclude({ pend: () => value });
+      if (!isPending(value)) this.conclude(new Outcome(false, value));
     } catch (error) {
-      this.conclude(new Failure(error));
+      this.conclude(new Outcome(true, error));
     }
   }
 
@@ -153,7 +157,8 @@ export class Awaiter extends Context {
   /** Polls after the first wake, which is nearly always the last, and so needs no loop. */
   private finish(onValue: OnValue, onError: OnError): unknown {
     // Throwing is slow, and a cancel may come to thousands of waits at once.
-    if (this.future instanceof Failure) return fail(this.future.error, onError);
+    const { future } = this;
+    if (future instanceof Outcome && future.isError) return fail(future.value, onError);
     let value: Poll<unknown>;
     try {
       value = this.poll();
@@ -217,7 +222,7 @@ export class Awaiter extends Context {
     }
   }
 
-  private conclude(outcome: Pollable<unknown>): void {
+  private conclude(outcome: Outcome): void {
     this.end();
     this.future = outcome;
     this.wake();

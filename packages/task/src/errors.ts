@@ -1,4 +1,4 @@
-let latest: { readonly task: string; readonly error: CancelledError } | undefined;
+let latest: { task: string; scope: object | undefined; error: CancelledError } | undefined;
 
 /** What waiting for a cancelled task gives, and what the wait of a cancelled async function throws. */
 export class CancelledError extends Error {
@@ -11,16 +11,17 @@ export class CancelledError extends Error {
 
   /**
    * The stack would show only the canceller, and costs more than the whole cancel. So does any error
-   * on Deno, so tasks of one name that are cancelled together share one. @internal
+   * on Deno, so siblings of one name that are cancelled together share one, as the listeners of a
+   * signal share its reason. @internal
    */
-  static withoutStack(task: string): CancelledError {
-    if (latest?.task === task) return latest.error;
+  static withoutStack(task: string, scope: object | undefined): CancelledError {
+    if (scope !== undefined && latest?.scope === scope && latest.task === task) return latest.error;
     if (latest === undefined) void Promise.resolve().then(() => latest = undefined);
     const limit = Error.stackTraceLimit;
     Reflect.set(Error, "stackTraceLimit", 0);
     const error = new CancelledError(task);
     Reflect.set(Error, "stackTraceLimit", limit);
-    latest = { task, error };
+    latest = { task, scope, error };
     return error;
   }
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { describe, test } from "node:test";
 import { setImmediate as hostTurn, setTimeout as realSleep } from "node:timers/promises";
-import { cleanupWait, failed, map, now, timeout } from "@pendant/futures";
+import { boxed, cleanupWait, failed, map, now, timeout } from "@pendant/futures";
 import { channel, CLOSED, Latch, Mutex } from "@pendant/sync";
 import * as task from "@pendant/task";
 import { cancelAtEveryWait, exploreSchedules, simulate } from "@pendant/task/testing";
@@ -510,4 +510,37 @@ describe("finding out what went wrong", () => {
     });
     assert.deepEqual(names, ["readSensor"]);
   });
+});
+
+test("a future that a cancelled async task left pending can be taken over", async () => {
+  const { sender, receiver } = channel(1);
+  const kept = receiver.receive();
+  const borrow = () => boxed({ pend: (cx) => kept.pend(cx) });
+  await assert.rejects(run(withTimeout(async () => await borrow(), 1)), TIMEOUT);
+  sender.trySend("item");
+  assert.equal(await borrow(), "item");
+});
+
+test("tasks of one name in different scopes get errors of their own", async () => {
+  const [seen, started] = [[], channel(2)];
+  async function handle() {
+    started.sender.trySend(true);
+    await never().catch((error) => seen.push(error));
+  }
+  const trees = [run(handle), run(handle)];
+  for (const _ of trees) await started.receiver.receive();
+  for (const tree of trees) tree.cancel();
+  await Promise.allSettled(trees);
+  assert.deepEqual(seen.map((error) => error.name), ["CancelledError", "CancelledError"]);
+  assert.notEqual(seen[0], seen[1]);
+});
+
+test("an async task's enterWith does not reach its siblings", async () => {
+  const storage = new AsyncLocalStorage();
+  const seen = await storage.run("tree", () =>
+    run(all([
+      async () => await storage.enterWith("first"),
+      async () => await storage.getStore(),
+    ])));
+  assert.equal(seen[1], "tree");
 });

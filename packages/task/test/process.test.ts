@@ -189,7 +189,7 @@ test("long-lived objects keep nothing of short waits, and a parked task is small
   const { stdout, stderr } = await runProgram(new URL("./programs/heap.ts", import.meta.url));
   assert.equal(stderr, "");
   const { growth, perParkedTask } = JSON.parse(stdout);
-  assert.equal(Object.keys(growth).length, 5);
+  assert.equal(Object.keys(growth).length, 6);
   for (const [name, bytes] of Object.entries(growth)) {
     assert.ok(bytes < 2 ** 20, `${name}: ${bytes}`);
   }

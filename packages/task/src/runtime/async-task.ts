@@ -264,7 +264,7 @@ export class AsyncTask extends Nested<unknown> implements AwaitOwner {
   }
 
   private cancelled(): CancelledError {
-    return this.cancelError ??= CancelledError.withoutStack(this.context.name);
+    return this.cancelError ??= CancelledError.withoutStack(this.context.name, this.fiber?.group);
   }
 
   /** Nobody joins the function of a `fromPromise`, so that has no grace period. */

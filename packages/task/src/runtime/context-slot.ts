@@ -21,12 +21,14 @@ export function newContextSlot<T>(): ContextSlot<T> | undefined {
   const hooks = asyncHooks();
   if (hooks === undefined) return undefined;
   const storage = new hooks.AsyncLocalStorage<T | undefined>();
-  if ("Bun" in globalThis) return storage;
-  return "Deno" in globalThis ? denoSlot(storage) : nodeSlot(storage, hooks);
+  return "Deno" in globalThis ? denoSlot(storage) : resourceSlot(storage, hooks);
 }
 
-/** Node's `run` copies the context twice, and a resource's scope only once. */
-function nodeSlot<T>(
+/**
+ * Node's `run` copies the context twice, and a resource's scope only once. Bun's `run` lets a task's
+ * `enterWith` of another storage reach its siblings.
+ */
+function resourceSlot<T>(
   storage: AsyncLocalStorage<T | undefined>,
   { AsyncResource }: AsyncHooks,
 ): ContextSlot<T> {

@@ -125,7 +125,9 @@ export class Fiber<T = unknown> extends Context implements Runnable, TaskHandle<
     let controller = controllers.get(this);
     if (controller === undefined) controllers.set(this, controller = new AbortController());
     this.state |= HAS_SIGNAL;
-    if (this.isCancelRequested) controller.abort(CancelledError.withoutStack(this.name));
+    if (this.isCancelRequested) {
+      controller.abort(CancelledError.withoutStack(this.name, this.group));
+    }
     return controller.signal;
   }
 

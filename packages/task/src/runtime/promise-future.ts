@@ -31,14 +31,18 @@ class FieldOn {
  * field of the promise, since an entry in a `WeakMap` costs more than the rest of the wait.
  */
 class Subscribed extends FieldOn {
+  /** For frozen promises, which may take no field. */
+  static readonly #frozen = new WeakMap<object, unknown>();
   #subscription: unknown;
 
   static get<T>(promise: Promise<T>): Subscription<T> | undefined {
-    return #subscription in promise ? promise.#subscription as Subscription<T> : undefined;
+    if (#subscription in promise) return promise.#subscription as Subscription<T>;
+    return Object.isExtensible(promise) ? undefined : this.#frozen.get(promise) as Subscription<T>;
   }
 
   static set<T>(promise: Promise<T>, subscription: Subscription<T>): void {
     if (Object.isExtensible(promise)) new Subscribed(promise).#subscription = subscription;
+    else this.#frozen.set(promise, subscription);
   }
 }
 

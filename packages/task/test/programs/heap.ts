@@ -1,5 +1,5 @@
 import { Notification, ready } from "@pendant/futures";
-import { never, race, run, Scope, withTimeout, yieldNow } from "@pendant/task";
+import { fromPromise, never, race, run, Scope, withTimeout, yieldNow } from "@pendant/task";
 import { heapGrowth, liveHeap } from "../../../../test-support/heap.ts";
 
 const [tasks, event, { signal }] = [new Scope(), new Notification(), new AbortController()];
@@ -10,6 +10,7 @@ const repeat = (step) => (count) =>
     for (let i = 0; i < count; i++) yield* step();
   });
 
+const promises = [new Promise(() => {}), Object.freeze(new Promise(() => {}))];
 const insideTask = [];
 
 const churns = {
@@ -19,6 +20,7 @@ const churns = {
     child.cancel();
   }),
   "race a long-lived wait": repeat(() => race([longLived, event.wait(), yieldNow])),
+  "race long-lived promises": repeat(() => race([...promises.map(fromPromise), yieldNow])),
   "time out in time": repeat(() => withTimeout(yieldNow, 60_000)),
   "own a scope": (count) =>
     run(async () => {
