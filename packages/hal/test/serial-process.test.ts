@@ -104,6 +104,19 @@ describe("a process with a port", needsLinux, () => {
     assert.equal(await output("threads", "dropped"), "wrong-device");
   });
 
+  it("opens one under a test runner's fake timers", async () => {
+    assert.equal(await output("threads", "fake-timers"), "wrong-device");
+  });
+
+  const onNode = { skip: runtime !== "node" && "only Node's workers inherit preloads" };
+  it("does not run its preloads in the threads of a port", onNode, () => {
+    const preload = "data:text/javascript,if (!process.env.PATH) throw new Error('No PATH')";
+    const flags = ["--conditions=pendant-source", "--import", preload];
+    for (const more of [[], ["--no-experimental-ffi"]]) {
+      assert.equal(outputWith([...flags, ...more], "threads"), "wrong-device");
+    }
+  });
+
   it("is told which permission it lacks", { skip: runtime === "bun" && "Bun has none" }, () => {
     const flags = runtime === "deno"
       ? ["run", "--no-prompt", "--allow-read"]

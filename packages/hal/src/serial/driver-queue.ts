@@ -2,6 +2,9 @@ import { type Future, FutureList, PENDING, type Result, unwrap, waitUntil } from
 import { DeviceError } from "../errors.ts";
 import type { Job } from "../sys/file-calls.ts";
 
+// Taken now, so that a test runner's fake timers cannot hold up an open or a close.
+const { setTimeout, clearTimeout, performance } = globalThis;
+
 const MAX_CHECK_MS = 16;
 /** How long a synchronous method waits for a device. One that is well answers in 1 to 3 ms. */
 const BRIEF_MS = 20;

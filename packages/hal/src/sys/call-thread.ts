@@ -63,11 +63,14 @@ export class CallThread {
   constructor(prelude: string) {
     const { Worker } = process.getBuiltinModule("node:worker_threads");
     const workerData = { words: this.words.buffer, mailbox: this.mailbox.buffer };
-    // Copying the environment would need a permission on Deno.
-    new Worker(prelude + LOOP, { eval: true, workerData, env: {} }).on("error", (error) => {
-      this.failure = error;
-      Atomics.store(this.words, STATE, ENDED);
-    }).unref();
+    // Copying the environment would need a permission on Deno, and Node's flags may name preloads.
+    new Worker(prelude + LOOP, { eval: true, workerData, env: {}, execArgv: [] }).on(
+      "error",
+      (error) => {
+        this.failure = error;
+        Atomics.store(this.words, STATE, ENDED);
+      },
+    ).unref();
   }
 
   get state(): "starting" | "idle" | "calling" | "ended" {

@@ -8,4 +8,5 @@ const open = () => openSerial("/dev/null", { baudRate: 9600 }).catch((error) => 
 if (process.argv[2] === "dropped") {
   await timeout(openSerial("/dev/null", { baudRate: 9600 }), 0).catch(() => {});
 }
+if (process.argv[2] === "fake-timers") Object.assign(globalThis, { setTimeout: () => 1 });
 console.log(await open());
