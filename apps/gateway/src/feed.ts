@@ -8,8 +8,8 @@ import { say } from "./status.ts";
 
 /** Far longer than any sentence. It bounds the memory that noise with no line ending can take. */
 const MAX_LINE = 4096;
-/** More than a port reads ahead. It ends the last look at a device that never pauses. */
-const MAX_LEFT_OVER = 256 * 1024;
+/** More than a network port reads ahead. It ends the last look at a device that never pauses. */
+const MAX_LEFT_OVER = 4 * 1024 * 1024;
 const BACKOFF = { retries: Infinity, minDelay: 200, maxDelay: 5000 };
 /** An absent port is reported this many times, and then waited for quietly. */
 const REPORTED_ATTEMPTS = 5;

@@ -1,3 +1,4 @@
+import { isIPv6 } from "node:net";
 import { parseArgs } from "node:util";
 import type { HostAndPort } from "@pendant/streams/net";
 
@@ -37,7 +38,7 @@ export interface Flags {
   readonly help: boolean;
 }
 
-const ADDRESS = /^(?:(?:\[([^\]]+)\]|([^\s:/[\]]*)):)?(\d{1,5})\/?$/;
+const ADDRESS = /^(?:(?:\[([^\]]+)\]|([^\s:/?#@[\]]*)):)?(\d{1,5})\/?$/;
 
 /** @throws {Error} with a message for the user, if a flag is wrong. */
 export function parseFlags(args: string[]): Flags {
@@ -83,6 +84,7 @@ function parseServe(text: string): HostAndPort {
 
 function parseAddress(text: string, defaultHost: string): HostAndPort | undefined {
   const [, bracketed, plain, digits] = ADDRESS.exec(text) ?? [];
+  if (bracketed !== undefined && !isIPv6(bracketed)) return undefined;
   const port = Number(digits);
   return port <= 65535 ? { host: bracketed || plain || defaultHost, port } : undefined;
 }

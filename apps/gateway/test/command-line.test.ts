@@ -34,6 +34,8 @@ test("a bad flag gets one line that names it", async () => {
     assertRefused(["--port"], 2, /--port/),
     assertRefused(["--baud", "fast"], 2, /--baud takes a whole number/),
     assertRefused(["--port", "tcp://127.0.0.1"], 2, /--port takes a device, tcp:.*127\.0\.0\.1/),
+    assertRefused(["--port", "tcp://me@127.0.0.1:1"], 2, /--port takes a device/),
+    assertRefused(["--port", "rfc2217://[::1::1]:1"], 2, /--port takes a device/),
     assertRefused(["--serve", "65536"], 2, /--serve takes PORT or HOST:PORT/),
     assertRefused(["gps.log"], 2, /gps\.log/),
   ]);

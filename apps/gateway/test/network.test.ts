@@ -2,11 +2,14 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { test } from "node:test";
+import { openSerial } from "@pendant/hal";
 import { connect, listen, openUdp } from "@pendant/streams/net";
-import { fromPromise, retry, run, scope } from "@pendant/task";
+import { channel } from "@pendant/sync";
+import { fromPromise, never, retry, run, scope, withTimeout } from "@pendant/task";
 import { until } from "../../../packages/hal/test/conformance/serial.ts";
 import { Rfc2217Server } from "../../../packages/hal/test/rfc2217-server.ts";
 import { needsProgram } from "../../../scripts/needs-program.ts";
+import { Feed } from "../src/feed.ts";
 import { formatSentence } from "../src/nmea.ts";
 import { connected, Gateway, LINUX_ONLY } from "./rig.ts";
 
@@ -70,6 +73,25 @@ test("an RFC 2217 port is set to --baud, and reopened after a loss", async (t) =
     assert.equal(yield* fromPromise(() => gateway.stop()), 143);
     gateway.assertPrinted(2);
     assert.match(gateway.stderr, /lost\. .*\n(.*\n)*.*sentences 2, .*reconnects 1/);
+  }));
+});
+
+test("a stop passes on all that a TCP source had read ahead", async () => {
+  const count = 30_000;
+  const text = Array.from({ length: count }, (_, number) => numbered(number)).join("");
+  await run(scope(function* (s) {
+    const talker = s.use(yield* listen({ port: 0 }));
+    const port = yield* openSerial(`tcp://127.0.0.1:${talker.address.port}`, { baudRate: 4800 });
+    const peer = yield* talker.accept();
+    s.defer(() => peer.abort());
+    s.background(peer.write(text));
+    yield* port.peek(text.length, { maxLength: text.length });
+    const { sender, receiver } = channel(1);
+    const feed = new Feed("tcp", never, { silence: 5000 });
+    const following = s.background(feed.follow(port, sender));
+    yield* receiver.receive();
+    following.cancel();
+    for (let left = count - 1; left > 0; left--) yield* withTimeout(receiver.receive(), 20_000);
   }));
 });
 
