@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { networkInterfaces } from "node:os";
 import { describe, it } from "node:test";
-import { timeout, UsageError } from "@pendant/futures";
+import { type Future, timeout, UsageError } from "@pendant/futures";
 import { openSerial, type SerialOptions, type SerialPort } from "@pendant/hal";
 import { listen } from "@pendant/streams/net";
 import { all, run, type Scope, scope, sleep, type Task } from "@pendant/task";
@@ -281,6 +281,33 @@ describe("an RFC 2217 port", () => {
     yield* waiting;
   });
 
+  const waits: Record<string, (port: SerialPort) => Future<unknown>> = {
+    "a modem line": (port) => port.waitForSignalChange(),
+    "new settings": (port) => port.configure({ flowControl: "software" }),
+    "a break": (port) => port.sendBreak(),
+    "setSignals": (port) => port.flushSignals(),
+  };
+  for (const [name, wait] of Object.entries(waits)) {
+    withPort(
+      `fails a wait for ${name} as closed, once a close begins`,
+      function* (port, server, s) {
+        server.notify(7, 0);
+        yield* port.flushSignals();
+        server.answer = server.negotiate = () => undefined;
+        const waiting = s.spawn(failure("closed", wait(port)));
+        yield* sleep(1);
+        yield* port.close();
+        yield* waiting;
+      },
+    );
+  }
+
+  withPort("drains every line that it holds", function* (port, server) {
+    server.socket.write("0123456789\n".repeat(100_000));
+    yield* port.flushSignals();
+    assert.equal(port.drainLines().length, 100_000);
+  });
+
   withPort("counts line errors", function* (port, server) {
     for (const bits of [0x08, 0x0c, 0x61, 0x12]) server.notify(6, bits);
     yield* port.flushSignals();
@@ -443,13 +470,48 @@ describe("a plain TCP port", () => {
     yield* port.close();
   });
 
+  /** Gives a port that has flushed far more than its server will take. */
+  function* overfilled(
+    server: Server,
+    s: Scope,
+    options: Partial<SerialOptions>,
+  ): Task<SerialPort> {
+    server.onConnect = (socket) => socket.pause();
+    const port = yield* portIn(s, server.url.replace("rfc2217", "tcp"), options);
+    yield* until(() => server.sockets.size > 0);
+    yield* port.write(new Uint8Array(MIB));
+    yield* port.flush({ timeout: 500 });
+    return port;
+  }
+
+  for (const when of ["before", "during"]) {
+    withServer(`reports output that a reset ${when} the close has cost`, function* (server, s) {
+      const port = yield* overfilled(server, s, {});
+      const reset = () => server.socket.resetAndDestroy();
+      if (when === "during") setTimeout(reset, 20);
+      else yield* (reset(), until(() => port["uart"].failure !== undefined));
+      yield* failure("disconnected", port.close());
+    });
+  }
+
+  withServer("closes cleanly if a reset can have cost nothing", function* (server, s) {
+    server.onConnect = (socket) => socket.on("data", () => socket.resetAndDestroy());
+    const port = yield* portIn(s, server.url.replace("rfc2217", "tcp"));
+    yield* port.write("x");
+    yield* port.close();
+  });
+
   describe("on Linux", needsLinux, () => {
+    withServer("reports a reset while a close waits for the server", function* (server, s) {
+      const port = yield* overfilled(server, s, { baudRate: 2e9, closeTimeout: 60_000 });
+      const { connection } = port["uart"];
+      const backlog = connection.kernelBacklog.bind(connection);
+      connection.kernelBacklog = () => [backlog(), server.socket.resetAndDestroy()][0];
+      yield* failure("disconnected", port.close());
+    });
+
     withServer("reports flushed output that the server never takes", function* (server, s) {
-      server.onConnect = (socket) => socket.pause();
-      const url = server.url.replace("rfc2217", "tcp");
-      const port = yield* portIn(s, url, { baudRate: 50e6, closeTimeout: 50 });
-      yield* port.write(new Uint8Array(MIB));
-      yield* port.flush({ timeout: 500 });
+      const port = yield* overfilled(server, s, { baudRate: 50e6, closeTimeout: 50 });
       assert.match((yield* failure("timeout", port.close())).message, /\d+ bytes were not sent/);
     });
   });

@@ -202,6 +202,22 @@ describe("a driver that hangs", needsLinux, () => {
     assert.deepEqual([driver.termios, port.settings.baudRate], [termios, 9600]);
   });
 
+  test("in a configure does not let the undoing of it undo a later one", function* (s) {
+    const { driver, open } = yield* adapter(s, "ftdi_sio");
+    const port = s.use(yield* open());
+    driver.stuckIn = "TCSETS2";
+    const dropped = s.background(port.configure({ baudRate: 300, stopBits: 2 }));
+    yield* sleep(1);
+    const kept = s.spawn(port.configure({ baudRate: 19200 }));
+    yield* sleep(1);
+    dropped.cancel();
+    yield* sleep(1);
+    driver.stuckIn = undefined;
+    yield* kept;
+    yield* port.configure({});
+    assert.deepEqual([port.settings.baudRate, port.settings.stopBits], [19200, 1]);
+  });
+
   for (const name of ["ftdi_sio", "cp210x", "ch341-uart", "pl2303", "cdc_acm"]) {
     test(`in setSignals on ${name} has changes, writes and the close kept in order`, function* (s) {
       const { pty, driver, open } = yield* adapter(s, name);

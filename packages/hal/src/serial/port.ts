@@ -11,6 +11,7 @@ import {
   waitUntil,
 } from "@pendant/futures";
 import type { CloseResult, Line, LineOptions, TimeoutOptions } from "@pendant/streams";
+import { type Guard, Mutex } from "@pendant/sync";
 import { closedError, DeviceError } from "../errors.ts";
 import { Stepper, type Steps } from "../steps.ts";
 import type { TerminalOptions } from "./options.ts";
@@ -27,7 +28,7 @@ import type { InputSignals, LineErrors, OutputSignals, SignalSample, Uart } from
 /** Changing any of these would garble the bytes that are on their way. */
 const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const;
 
-/** More than a port and the kernel hold between them. */
+/** More than a local port and the kernel hold between them. */
 const MAX_DRAINED = 256 * 1024;
 const NO_BYTES = new Uint8Array(0);
 
@@ -43,6 +44,8 @@ const BREAK = "send a break on";
 export class SerialPort extends Terminal {
   private readonly uart: Uart;
   private readonly signalChanges = new SignalChanges();
+  /** Otherwise the undoing of a dropped change could undo a later one. */
+  private readonly configuring = new Mutex();
   /** Set from when a break is asked of the driver. A timed one has a timer once it has begun. */
   private break: { timer?: Timer; isHeld?: boolean } | undefined = undefined;
 
@@ -86,8 +89,9 @@ export class SerialPort extends Terminal {
    */
   drainLines(options?: LineOptions): Line[] {
     const lines: Line[] = [];
+    const limit = this.uart.readsOnlyAhead ? Infinity : MAX_DRAINED;
     try {
-      for (let line, size = 0; size < MAX_DRAINED;) {
+      for (let line, size = 0; size < limit;) {
         if ((line = this.tryReadLine(options)).status !== "data") break;
         // The first may have been gathered by earlier reads, to any length.
         if (lines.push(line) > 1) size += line.data.length + 1;
@@ -149,9 +153,8 @@ export class SerialPort extends Terminal {
   configure(changes: Partial<SerialSettings>): Future<void> {
     checkOptions(changes ?? null, SETTING_NAMES, "configure");
     const copy = { ...changes };
-    const wanted = changed(this.settings, copy);
-    const mustDrain = FRAMING.some((name) => wanted[name] !== this.settings[name]);
-    return new Stepper(() => this.reconfigure(copy, mustDrain));
+    changed(this.settings, copy);
+    return new Stepper(() => this.reconfigure(copy));
   }
 
   /**
@@ -292,9 +295,21 @@ export class SerialPort extends Terminal {
     return { ...sample.levels };
   }
 
-  private *reconfigure(changes: Partial<SerialSettings>, mustDrain: boolean): Steps<void> {
-    if (mustDrain) yield* this.untilIdle();
-    yield* this.use("configure").configure(changes);
+  /** It does not drain under the lock: another change may be what lets the output move. */
+  private *reconfigure(changes: Partial<SerialSettings>): Steps<void> {
+    for (let hasDrained = false;; hasDrained = true) {
+      const guard = (yield this.configuring.lock()) as Guard;
+      try {
+        const uart = this.use("configure");
+        const wanted = changed(uart.settings, changes);
+        const mustDrain = FRAMING.some((name) => wanted[name] !== uart.settings[name]);
+        const isReady = !mustDrain || hasDrained && this.transmitter.isIdle;
+        if (isReady) return yield* uart.configure(changes);
+      } finally {
+        guard.unlock();
+      }
+      yield* this.untilIdle();
+    }
   }
 
   /** Ends at a moment when the port is sending nothing, or once it is closed. */

@@ -73,11 +73,13 @@ export interface OutputQueue {
 export interface Uart extends Source, OutputQueue {
   readonly settings: SerialSettings;
   readonly fd?: number;
+  /** Whether a read gives only what it holds already, so that reading without a wait must end. */
+  readonly readsOnlyAhead?: boolean;
   /** The rate that the driver reports, if it does. */
   readonly actualBaudRate?: number | undefined;
   /** Acts at the call, and gives whether it is on now. Omit it if there is no such switch. */
   setLowLatency?(isOn: boolean): Future<boolean>;
-  /** Applies all of `changes` at once, or none if it fails or is dropped. */
+  /** Applies all of `changes` at once, or none if it fails or is dropped. Calls never overlap. */
   configure(changes: Partial<SerialSettings>): Steps<void>;
   /** Changes only the lines that are named: now, or else before any later write, break or close. */
   setSignals(signals: Partial<OutputSignals>): void;

@@ -5,7 +5,7 @@ import { type Future, timeout, UsageError } from "@pendant/futures";
 import type { SerialOptions, SerialPort } from "@pendant/hal";
 import { type Duplex, type ReadResult, StreamError } from "@pendant/streams";
 import { conformance } from "@pendant/streams/testing";
-import { attempt, run, Scope, sleep, type Task, yieldNow } from "@pendant/task";
+import { attempt, retry, run, Scope, sleep, type Task, yieldNow } from "@pendant/task";
 import { failure, pattern, type TaskTest } from "./support.ts";
 
 /** A port that is not open yet, and the device behind it. */
@@ -262,13 +262,13 @@ export function serialConformance(
       while ((yield* port.close({ timeout: 10 })).status === "timeout");
     });
     assert.match(error.message, /so [1-9]\d* bytes were not sent/);
-    // A server is free once it has got rid of what it took.
-    if (remote) {
-      s.background(function* () {
-        for (;;) yield* rig.device.read();
-      });
-    }
-    s.use(yield* rig.open(OPTIONS));
+    if (!remote) return void s.use(yield* rig.open(OPTIONS));
+    // A server is free once it has got rid of what it took, however long that takes.
+    s.background(function* () {
+      for (;;) yield* rig.device.read();
+    });
+    const shouldRetry = (error: unknown) => (error as { kind?: string }).kind === "busy";
+    s.use(yield* retry(() => rig.open(OPTIONS), { retries: 10, maxDelay: 100, shouldRetry }));
   });
 
   if (has("locking")) {

@@ -37,6 +37,7 @@ const MAX_HANG_UP_MS = 2000;
  */
 export abstract class Link implements Source {
   readonly isBackground = true;
+  readonly readsOnlyAhead = true;
   readonly mayOutrunRate = true;
   readonly path: string;
   settings: SerialSettings;
@@ -45,7 +46,7 @@ export abstract class Link implements Source {
   protected readonly wire = new WireTime();
   /** The write that is waiting. */
   protected readonly writer = new Waker();
-  /** How many calls of `until` are waiting. */
+  /** How many calls of `listen` are waiting. */
   protected waits = 0;
   /** One loss is one error, so that `close` does not report it again. */
   protected failure: DeviceError | undefined = undefined;
@@ -119,13 +120,13 @@ export abstract class Link implements Source {
   beginClosing(): void {
     this.isClosing = true;
     this.inbox.close();
+    this.notify();
     this.schedule();
   }
 
   closeRead(): void | PromiseLike<void> {
     this.beginClosing();
-    if (this.isAborted || this.failure !== undefined) return this.abort();
-    return new Stepper(() => this.hangUp());
+    return this.isAborted ? this.abort() : new Stepper(() => this.hangUp());
   }
 
   /** Drops the connection at once, and fails whatever waits for it. */
@@ -175,28 +176,24 @@ export abstract class Link implements Source {
     return PENDING;
   }
 
-  /** Waits for what the server sends to make `isDone` true, and says whether it did within `ms`. */
+  /**
+   * Waits for what the server sends to make `isDone` true, and says whether it did within `ms`.
+   * A loss or a close ends the wait, and is thrown.
+   */
   protected *until(reason: string, ms: number, isDone: () => boolean): Steps<boolean> {
-    const check = (): Poll<void> => isDone() || this.failure !== undefined ? undefined : PENDING;
-    this.waits++;
-    this.schedule();
-    try {
-      yield timeoutOr(waitUntil({ waiters: this.waiters, reason, check }), ms, undefined);
-    } finally {
-      this.waits--;
-      this.holdProcess();
-    }
+    yield* this.listen(reason, ms, () => isDone() || this.isClosing);
     if (isDone()) return true;
+    if (this.isClosing) throw closedError("use", this.path);
     this.check();
     return false;
   }
 
-  /** Says whether the connection has ended within `ms`. */
-  protected untilHungUp(ms: number): Steps<boolean> {
-    return this.until("a serial server to hang up", ms, () => this.failure !== undefined);
+  /** Waits up to `ms` for the connection to end. */
+  protected untilHungUp(ms: number): Steps<void> {
+    return this.listen("a serial server to hang up", ms, () => false);
   }
 
-  /** At a close that the server has not answered, waits for output that a flush did not cover. */
+  /** Last in a close, waits for output that a flush did not cover, and throws if that is lost. */
   protected *untilDelivered(): Steps<void> {}
 
   /** Has whatever is waiting look again. */
@@ -223,6 +220,19 @@ export abstract class Link implements Source {
     this.reading = this.flushing = undefined;
     connection.abort();
     this.notify();
+  }
+
+  /** Hears the server until `isDone`, the end of the connection, or `ms`. */
+  private *listen(reason: string, ms: number, isDone: () => boolean): Steps<void> {
+    const check = (): Poll<void> => isDone() || this.failure !== undefined ? undefined : PENDING;
+    this.waits++;
+    this.schedule();
+    try {
+      yield timeoutOr(waitUntil({ waiters: this.waiters, reason, check }), ms, undefined);
+    } finally {
+      this.waits--;
+      this.holdProcess();
+    }
   }
 
   private readonly pump = (): void => {
@@ -274,9 +284,9 @@ export abstract class Link implements Source {
   /** Closing a socket under input resets it, which could cost the server the last output. */
   private *hangUp(): Steps<void> {
     try {
-      this.connection.writer.close().drop();
-      const ms = Math.min(HANG_UP_MS + this.wire.msLeft, MAX_HANG_UP_MS);
-      if (!(yield* this.untilHungUp(ms))) yield* this.untilDelivered();
+      if (this.failure === undefined) this.connection.writer.close().drop();
+      yield* this.untilHungUp(Math.min(HANG_UP_MS + this.wire.msLeft, MAX_HANG_UP_MS));
+      yield* this.untilDelivered();
     } finally {
       this.abort();
     }

@@ -1,6 +1,5 @@
 import type { Context, Poll } from "@pendant/futures";
 import type { Connection } from "@pendant/streams/net";
-import { type Guard, Mutex } from "@pendant/sync";
 import { DeviceError } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
 import { changed, type SerialSettings } from "../settings.ts";
@@ -17,7 +16,6 @@ const READ_SIGNALS = "read the modem lines of";
 export class Rfc2217Uart extends TelnetLink implements Uart {
   private readonly remote = new RemoteSettings();
   private readonly status = new RemoteStatus();
-  private readonly configuring = new Mutex();
   private readonly outputs = { dtr: false, rts: false };
   private isConfiguring = false;
 
@@ -77,10 +75,9 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
   }
 
   *configure(changes: Partial<SerialSettings>): Steps<void> {
-    const guard = (yield this.configuring.lock()) as Guard;
+    const wanted = changed(this.settings, changes);
+    Rfc2217Uart.checkSettings(this.path, wanted, "configure");
     try {
-      const wanted = changed(this.settings, changes);
-      Rfc2217Uart.checkSettings(this.path, wanted, "configure");
       this.isConfiguring = true;
       yield* this.apply("configure", wanted);
       this.isConfiguring = false;
@@ -89,7 +86,6 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
       if (this.isConfiguring) this.sendCommands(this.remote.request(this.settings));
       this.isConfiguring = false;
       this.notify();
-      guard.unlock();
     }
   }
 

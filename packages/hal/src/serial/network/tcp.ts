@@ -19,6 +19,10 @@ export class TcpUart extends Link implements Uart {
   readonly largestStep = 2048;
   private readonly closeTimeout: number;
   private sent = 0;
+  /** Whether a close has seen output in the kernel. */
+  private isBacklogged = false;
+  /** Whether the connection broke while flushed output was on its way. */
+  private isCutShort = false;
 
   constructor(
     path: string,
@@ -57,18 +61,31 @@ export class TcpUart extends Link implements Uart {
 
   queued(): number {
     const { connection } = this;
-    if (this.hasLostOutput || connection.state === "failed") this.check();
+    if (this.hasLostOutput || this.isCutShort || connection.state === "failed") this.check();
     if (this.failure !== undefined) return 0;
     // A socket reports room only in large steps, which a close would take for a stall.
     const { unsent } = connection;
     return unsent > 0 && this.isClosing ? unsent + connection.kernelBacklog() : unsent;
   }
 
+  /** Some servers always end with a reset, so one counts as a loss only with a sign of that. */
+  protected override end(failure: DeviceError): void {
+    const isOnItsWay = this.isBacklogged || this.wire.bytesLeft(this.byteTime) > SMALL_OUTPUT;
+    this.isCutShort ||= failure.cause !== undefined && isOnItsWay;
+    super.end(failure);
+  }
+
   protected override *untilDelivered(): Steps<void> {
-    if (this.sent <= SMALL_OUTPUT) return;
-    let movedAt = 0;
-    // The end of the stream counts as one byte.
-    for (let last, left; (left = this.connection.kernelBacklog() - 1) > 0; last = left) {
+    if (this.sent > SMALL_OUTPUT) yield* this.untilKernelIsEmpty();
+    if (this.isCutShort) this.check();
+  }
+
+  private *untilKernelIsEmpty(): Steps<void> {
+    for (let last, movedAt = 0; this.failure === undefined;) {
+      // The end of the stream counts as one byte.
+      const left = this.connection.kernelBacklog() - 1;
+      if (left <= 0) return;
+      this.isBacklogged = true;
       if (left !== last) movedAt = performance.now();
       const limit = this.closeTimeout + Math.min(left, this.largestStep) * this.byteTime;
       if (performance.now() - movedAt > limit) {
@@ -78,7 +95,8 @@ export class TcpUart extends Link implements Uart {
         const { path } = this;
         throw new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason });
       }
-      if (yield* this.untilHungUp(BACKLOG_CHECK_MS)) return;
+      last = left;
+      yield* this.untilHungUp(BACKLOG_CHECK_MS);
     }
   }
 
