@@ -196,6 +196,12 @@ describe("an RFC 2217 open", () => {
     assert.match(yield* refusal("unsupported", server), /has not agreed.*tcp:\/\//);
   });
 
+  withServer("points to tcp:// if the server only echoes", function* (server) {
+    server.negotiate = server.answer = () => undefined;
+    server.onConnect = (socket) => socket.pipe(socket);
+    assert.match(yield* refusal("unsupported", server), /sends back.*tcp:\/\//);
+  });
+
   withServer("quotes a server that turns it away", function* (server) {
     server.negotiate = () => undefined;
     server.onConnect = (socket) => socket.end("\x1b[1mGo away\r\n");

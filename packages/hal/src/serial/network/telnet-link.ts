@@ -8,7 +8,7 @@ import { turnedAwayError } from "./errors.ts";
 import { Link, MAX_UNSENT, READ_AHEAD, WRITE_AHEAD } from "./link.ts";
 import { Marks } from "./marks.ts";
 import { COM_PORT, Negotiation, TIMING_MARK } from "./negotiation.ts";
-import { escape, TelnetParser, WILL, WONT } from "./telnet.ts";
+import { DO, escape, TelnetParser, WILL, WONT } from "./telnet.ts";
 
 /** The most input that is held to get at an answer behind it. More than two kernels hold. */
 const MAX_READ_AHEAD = 16 * 1024 * 1024;
@@ -25,6 +25,8 @@ const WINDOW = 16;
 /** The most that a server is taken to hold, of what it has confirmed. */
 const SERVER_BUFFER = 16 * 1024;
 
+const SENDS_DATA = "the server sends data, and has not agreed to RFC 2217.";
+const ECHOES = "the server only sends back what it is sent, as a device that echoes does.";
 const USE_TCP = "Turn RFC 2217 on at the server, or open the port with tcp://.";
 
 /** A link that carries data and the commands of RFC 2217, in order, over Telnet. */
@@ -39,16 +41,20 @@ export abstract class TelnetLink extends Link {
   /** The commands that are held back, for as long as the server has asked for a pause. */
   private suspended: number[] | undefined = undefined;
   private received = 0;
+  private hasAskedForMark = false;
   private readonly parser: TelnetParser = new TelnetParser({
     onData: (bytes) => this.isAnswered(this.purgeMark) && this.deliver(bytes),
     onNegotiation: (verb, option) => this.receiveNegotiation(verb, option),
     onSubnegotiation: ([option, code, ...value]) => {
-      if (option === COM_PORT) this.receiveComPort(code % FROM_SERVER, value);
+      if (option !== COM_PORT) return;
+      // An echo would seem to agree to everything. No server has both of these habits of a client.
+      if (code < FROM_SERVER && this.hasAskedForMark) this.endAsPlainTcp(ECHOES);
+      else this.receiveComPort(code % FROM_SERVER, value);
     },
     onOverflow: () => {
       const reason = "the server sent a command with no end.";
       if (this.negotiation.hasComPort) this.end(this.error("disconnected", "read from", reason));
-      else this.endAsPlainTcp();
+      else this.endAsPlainTcp(SENDS_DATA);
     },
   });
 
@@ -107,7 +113,7 @@ export abstract class TelnetLink extends Link {
     this.received += chunk.length;
     this.parser.push(chunk);
     if (this.negotiation.hasComPort === undefined && this.received > MAX_GREETING) {
-      this.endAsPlainTcp();
+      this.endAsPlainTcp(SENDS_DATA);
     }
     if (this.isDeaf) this.notify();
   }
@@ -195,9 +201,8 @@ export abstract class TelnetLink extends Link {
     throw this.error("unsupported", "open", `the server refuses RFC 2217. ${USE_TCP}`);
   }
 
-  private endAsPlainTcp(): void {
-    const reason = `the server sends data, and has not agreed to RFC 2217. ${USE_TCP}`;
-    this.end(this.error("unsupported", "open", reason));
+  private endAsPlainTcp(sign: string): void {
+    this.end(this.error("unsupported", "open", `${sign} ${USE_TCP}`));
   }
 
   /** Sends a mark, and gives its number. */
@@ -213,6 +218,7 @@ export abstract class TelnetLink extends Link {
 
   private receiveNegotiation(verb: number, option: number): void {
     const { marks, negotiation } = this;
+    this.hasAskedForMark ||= verb === DO && option === TIMING_MARK;
     if (option !== TIMING_MARK || (verb !== WILL && verb !== WONT)) {
       this.sendCommands(negotiation.receive(verb, option));
       this.parser.isBinary = negotiation.isInputBinary;
