@@ -34,6 +34,12 @@ export function checkList<T>(items: readonly T[], what: string, max: number): re
   throw new UsageError(`Give an array of 1 to ${max} ${what}, not ${show(items)}.`);
 }
 
+/** Gives `path` back if the system could be given it whole. */
+export function checkPath(path: string): string {
+  if (typeof path === "string" && !path.includes("\0")) return path;
+  throw new UsageError(`A device's path must be a string with no NUL, not ${show(path)}.`);
+}
+
 /** A value as an error message quotes it. */
 export function show(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value);

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { describe } from "node:test";
-import { timeout } from "@pendant/futures";
+import { timeout, UsageError } from "@pendant/futures";
 import { listPorts, openSerial, waitForPort } from "@pendant/hal";
-import { fromPromise, type Scope, sleep } from "@pendant/task";
+import { attempt, fromPromise, type Scope, sleep } from "@pendant/task";
 import { runProgram } from "../../../test-support/runtime.ts";
 import { FLAG, TERMIOS2 } from "../src/serial/abi.ts";
 import { forceBinding } from "../src/serial/portable/binding.ts";
@@ -132,6 +133,27 @@ describe("the other back end, over a stand-in for Windows", needsNode, () => {
     assert.match((yield* failure("io", port.flushSignals())).message, /code 31/);
   });
 
+  for (const next of ["setSignals", "readSignals", "close"] as const) {
+    test(`has a failure to set a line thrown once, by ${next}`, function* (s) {
+      const fake = windowsIn(s);
+      const port = s.use(yield* openSerial("COM3", OPTIONS));
+      fake.setFailure = new Error("Unknown error code 31");
+      port.setSignals({ dtr: false });
+      if (next === "setSignals") {
+        yield* sleep(1);
+        assert.throws(() => port.setSignals({ rts: false }), { kind: "io" });
+      } else yield* failure("io", port[next]());
+      yield* port.close();
+      assert.equal(fake.calls.at(-1), "close");
+    });
+  }
+
+  test("refuses a path that is no string as a mistake", function* (s) {
+    windowsIn(s);
+    const result = yield* attempt(openSerial(undefined as never, OPTIONS));
+    assert.ok(!result.ok && result.error instanceof UsageError);
+  });
+
   test("refuses what the package cannot do", function* (s) {
     windowsIn(s);
     yield* failure("unsupported", openSerial("COM3", { ...OPTIONS, rs485: true }));
@@ -187,6 +209,43 @@ describe("the other back end, over the real package", needsNodeOnLinux, () => {
     assert.deepEqual(state(), [300, FLAG.CSTOPB]);
     assert.equal(termiosOf(path).u32(TERMIOS2.c_iflag) & FLAG.IXON, 0);
     yield* failure("busy", openSerial(path, OPTIONS));
+  });
+
+  test("lowers a line again that a change of framing has raised", function* (s) {
+    const real = require("@serialport/bindings-cpp").autoDetect();
+    const lines = { dtr: false, rts: false };
+    // A pseudo-terminal has no lines. Linux raises these at every open of a real port.
+    const open = async (options) => {
+      const port = await real.open(options);
+      Object.assign(lines, { dtr: true, rts: true });
+      port.set = ({ dtr, rts }) => Promise.resolve(void Object.assign(lines, { dtr, rts }));
+      port.get = () => Promise.resolve({ cts: false, dsr: false, dcd: false });
+      return port;
+    };
+    s.use(forceBinding(() => ({ autoDetect: () => ({ ...real, open }) })));
+    const port = s.use(yield* openSerial((yield* ptyIn(s)).path, OPTIONS));
+    port.setSignals({ dtr: false });
+    yield* port.configure({ stopBits: 2 });
+    assert.deepEqual(lines, { dtr: false, rts: true });
+  });
+
+  test("is not taken for unplugged when another program sets VMIN to 0", function* (s) {
+    s.use(forceBinding());
+    const device = yield* ptyIn(s);
+    const port = s.use(yield* openSerial(device.path, OPTIONS));
+    execFileSync("stty", ["-F", device.path, "min", "0"]);
+    assert.equal((yield* port.read({ timeout: 5 })).status, "timeout");
+    yield* device.write("a\n");
+    assert.equal(yield* dataOf(port.readLine()), "a");
+    // As when a read has taken the input that Node's stream was woken for.
+    port["uart"].receiver.stream.push(null);
+    assert.equal((yield* port.read({ timeout: 5 })).status, "timeout");
+    const reading = s.spawn(dataOf(port.readLine()));
+    yield* sleep(1);
+    yield* device.write("b\n");
+    assert.equal(yield* reading, "b");
+    device.abort();
+    yield* failure("disconnected", port.read());
   });
 
   test("discards output that flow control holds, and stays open", function* (s) {

@@ -1,5 +1,5 @@
 import process from "node:process";
-import { UsageError } from "@pendant/futures";
+import { checkPath } from "../arguments.ts";
 import { type Background, bindBackground } from "./background.ts";
 import {
   AT_EACCESS,
@@ -169,10 +169,5 @@ function bindEpoll(
 }
 
 function cString(path: string): Uint8Array {
-  if (typeof path !== "string" || path.includes("\0")) {
-    throw new UsageError(
-      `A device's path must be a string with no NUL, not ${JSON.stringify(path)}.`,
-    );
-  }
-  return new TextEncoder().encode(`${path}\0`);
+  return new TextEncoder().encode(`${checkPath(path)}\0`);
 }

@@ -1,3 +1,4 @@
+import { checkPath } from "../../arguments.ts";
 import type { Steps } from "../../steps.ts";
 import type { SerialOptions } from "../options.ts";
 import { SerialPort } from "../port.ts";
@@ -13,7 +14,7 @@ export function* openPortablePort(
   settings: SerialSettings,
   options: SerialOptions,
 ): Steps<SerialPort> {
-  checkSettings("open", path, settings);
+  checkSettings("open", checkPath(path), settings);
   const opening = BindingUart.open(loadBinding("open", path), path, settings, options);
   let port: SerialPort | undefined;
   try {

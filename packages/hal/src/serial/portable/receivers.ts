@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import type { SocketConstructorOpts } from "node:net";
-import { ReadStream } from "node:tty";
+import { isatty, ReadStream } from "node:tty";
 import type { Inbox } from "../inbox.ts";
 import type { BindingPort } from "./binding.ts";
 import { unstalled } from "./promises.ts";
@@ -29,21 +29,24 @@ type OnLoss = (cause?: unknown) => void;
  * the port is idle, spin after a hang-up, and take the poller away from a waiting write.
  */
 export class TtyReceiver implements Receiver {
+  private readonly path: string;
   private readonly fd: number;
   private readonly inbox: Inbox;
   private readonly onLoss: OnLoss;
-  private readonly stream: ReadStream;
   private readonly buffer = new Uint8Array(CHUNK);
+  private stream: ReadStream;
+  /** Whether any input has been taken since the stream was opened. */
+  private hasTaken = false;
+  private isAwaited = false;
   private isStopped = false;
 
   /** `fd` is the binding's, which is non-blocking. */
   constructor(path: string, fd: number, inbox: Inbox, onLoss: OnLoss) {
+    this.path = path;
     this.fd = fd;
     this.inbox = inbox;
     this.onLoss = onLoss;
-    const onread = { buffer: this.buffer, callback: (length: number) => this.keep(length) };
-    this.stream = openStream(path, { onread });
-    this.stream.on("error", onLoss).on("end", onLoss).unref().resume();
+    this.stream = this.listen();
   }
 
   catchUp(): void {
@@ -51,7 +54,8 @@ export class TtyReceiver implements Receiver {
     try {
       while (this.inbox.size < READ_AHEAD) {
         const length = readSync(this.fd, this.buffer, 0, CHUNK, null);
-        if (length === 0) return this.onLoss();
+        if (length === 0 && this.isHungUp) return this.onLoss();
+        if (length === 0) break;
         this.keep(length);
       }
     } catch (error) {
@@ -67,6 +71,7 @@ export class TtyReceiver implements Receiver {
 
   hold(isAwaited: boolean): void {
     if (this.isStopped) return;
+    this.isAwaited = isAwaited;
     if (isAwaited) this.stream.ref();
     else this.stream.unref();
   }
@@ -76,8 +81,34 @@ export class TtyReceiver implements Receiver {
     this.stream.destroy();
   }
 
+  /** An empty read does not prove it: an idle port gives one once another program sets VMIN to 0. */
+  private get isHungUp(): boolean {
+    return !isatty(this.fd);
+  }
+
+  private listen(): ReadStream {
+    const onread = { buffer: this.buffer, callback: (length: number) => this.keep(length) };
+    const stream = openStream(this.path, { onread });
+    this.hasTaken = false;
+    return stream.on("error", this.onLoss).on("end", () => this.noteEnd()).unref().resume();
+  }
+
+  /** The stream ends at any empty read, as when `catchUp` has taken the input that woke it. */
+  private noteEnd(): void {
+    if (this.isStopped) return;
+    if (!this.hasTaken || this.isHungUp) return this.onLoss();
+    this.stream.destroy();
+    try {
+      this.stream = this.listen();
+    } catch (error) {
+      return this.onLoss(error);
+    }
+    this.hold(this.isAwaited);
+  }
+
   /** Says whether there is room for more. */
   private keep(length: number): boolean {
+    this.hasTaken = true;
     this.inbox.put(this.buffer.slice(0, length));
     return this.inbox.size < READ_AHEAD;
   }

@@ -25,12 +25,15 @@ export class BindingUart extends BindingStream implements Uart {
   private readonly configuring = new Mutex();
   /** The binding sets all of these at once. */
   private readonly outputs = { dtr: true, rts: true, brk: false, lowLatency: false };
+  /** What the binding was last given. `outputs` is ahead of it while changes are waiting. */
+  private applied = { ...this.outputs };
   /** Undefined if the port has no modem lines. */
   private inputs: InputSignals | undefined = undefined;
   private sampler: ReturnType<typeof setTimeout> | undefined = undefined;
   /** The last `setSignals`, and a failure that nobody has been given. */
   private setting: Promise<void> = Promise.resolve();
   private setFailure: DeviceError | undefined = undefined;
+  private isAborted = false;
 
   /** Opens and sets up a port. If this fails, nothing is left open. */
   static async open(
@@ -49,7 +52,7 @@ export class BindingUart extends BindingStream implements Uart {
     }
     uart.outputs.lowLatency = options.lowLatency ?? false;
     // Windows opens with RTS low. A port with no modem lines refuses both calls.
-    await port.set(uart.outputs).catch(() => {});
+    await uart.setOutputs("open", {}).catch(() => {});
     await uart.sample().catch(() => {});
     return uart;
   }
@@ -84,15 +87,14 @@ export class BindingUart extends BindingStream implements Uart {
 
   setSignals(signals: Partial<OutputSignals>): void {
     this.requireLines(SET_SIGNALS);
+    this.throwSetFailure();
     this.setting = this.setOutputs(SET_SIGNALS, signals)
       .catch((error) => void (this.setFailure ??= error));
   }
 
   *flushSignals(): Steps<void> {
     yield outcomeOf(this.setting);
-    const failure = this.setFailure;
-    this.setFailure = undefined;
-    if (failure !== undefined) throw failure;
+    this.throwSetFailure();
   }
 
   getSignals(): SignalSample {
@@ -122,9 +124,22 @@ export class BindingUart extends BindingStream implements Uart {
     throw lackError("count the line errors of", this.path, "count them");
   }
 
-  override closeRead(): Promise<void> {
+  override discardOutput(): void {
+    this.isAborted = true;
+    super.discardOutput();
+  }
+
+  override async closeRead(): Promise<void> {
     clearTimeout(this.sampler);
-    return super.closeRead();
+    const isReportDue = !this.isAborted && this.failure === undefined;
+    await super.closeRead();
+    if (isReportDue) this.throwSetFailure();
+  }
+
+  private throwSetFailure(): void {
+    const failure = this.setFailure;
+    this.setFailure = undefined;
+    if (failure !== undefined) throw failure;
   }
 
   /** The binding changes only the rate. On Unix the rest is the device's, which any open can set. */
@@ -136,14 +151,19 @@ export class BindingUart extends BindingStream implements Uart {
     if (other !== undefined && port.poller === undefined) {
       throw lackError("configure", path, `change ${other} on Windows. Open the port again with it`);
     }
+    const refuse = (cause: unknown): Promise<never> =>
+      Promise.reject(setUpError("configure", path, cause));
     // The binding also discards whatever is waiting to be read.
     this.receiver.catchUp();
     if (other !== undefined) {
       const second = await openHandle(binding, "configure", path, wanted, { exclusive: false });
-      return await second.close();
+      await second.close();
+      // Linux raises both lines at every open.
+      const { applied } = this;
+      if (this.inputs === undefined || applied.dtr && applied.rts) return;
+      return await port.set(applied).catch(refuse);
     }
-    await port.update({ baudRate: wanted.baudRate })
-      .catch((cause) => Promise.reject(setUpError("configure", path, cause)));
+    await port.update({ baudRate: wanted.baudRate }).catch(refuse);
   }
 
   /** On a port with no modem lines the binding makes the break, and then fails to set the lines. */
@@ -154,8 +174,12 @@ export class BindingUart extends BindingStream implements Uart {
 
   private setOutputs(operation: string, changes: Partial<typeof this.outputs>): Promise<void> {
     const outputs = { ...Object.assign(this.outputs, changes) };
-    return this.control(() => this.port.set(outputs))
-      .catch((cause) => Promise.reject(this.failure ?? setUpError(operation, this.path, cause)));
+    return this.control(() => this.port.set(this.applied = outputs))
+      .catch((cause) => {
+        // A close waits its turn, so it is never the cause.
+        if (this.failure?.kind === "disconnected") throw this.failure;
+        throw setUpError(operation, this.path, cause);
+      });
   }
 
   /** Reads the modem lines, and arranges to do so again. */
