@@ -8,8 +8,6 @@ import { say } from "./status.ts";
 
 /** Far longer than any sentence. It bounds the memory that noise with no line ending can take. */
 const MAX_LINE = 4096;
-/** More than a network port reads ahead. It ends the last look at a device that never pauses. */
-const MAX_LEFT_OVER = 4 * 1024 * 1024;
 const BACKOFF = { retries: Infinity, minDelay: 200, maxDelay: 5000 };
 /** An absent port is reported this many times, and then waited for quietly. */
 const REPORTED_ATTEMPTS = 5;
@@ -102,18 +100,7 @@ export class Feed {
 
   /** A port reads ahead, so on a cancel it may hold lines that nobody has asked for yet. */
   private *sendLeftOver(port: Reader, messages: Sender<Message>): Task<void> {
-    const lines: Line[] = [];
-    try {
-      for (let size = 0; size < MAX_LEFT_OVER;) {
-        const line = port.tryReadLine({ maxLength: MAX_LINE });
-        if (line.status !== "data") break;
-        lines.push(line);
-        size += line.data.length + 1;
-      }
-    } catch (error) {
-      // An unplug is thrown after the lines that came before it.
-      if (!isLoss(error)) throw error;
-    }
+    const lines = port.drainLines({ maxLength: MAX_LINE });
     port.abort();
     for (const message of lines.flatMap((line) => this.accept(line) ?? [])) {
       yield* messages.send(message);

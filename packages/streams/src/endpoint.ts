@@ -13,6 +13,8 @@ export interface Source {
   readonly mayCutLines?: boolean;
   /** Whether its bytes come by way of the event loop, so that it needs a moment after a stall. */
   readonly isBackground?: boolean;
+  /** Whether it gives only what it holds already, so that `drainLines` needs no limit. */
+  readonly readsOnlyAhead?: boolean;
   /** Whether it never touches a chunk again, so that the reader may keep it. @internal */
   readonly givesChunksAway?: boolean;
   /**

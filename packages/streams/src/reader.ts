@@ -31,6 +31,7 @@ import {
   type TimeoutOptions,
 } from "./options.ts";
 import { peekExact, refuseLength, takeAll, takeExact, takeSome } from "./read/bytes.ts";
+import { drainLines } from "./read/drain-lines.ts";
 import { type Framer, takeFrame } from "./read/frames.ts";
 import { IdleRead } from "./read/idle.ts";
 import { Input } from "./read/input.ts";
@@ -233,6 +234,21 @@ export class Reader implements AsyncDisposable {
   /** Like `readLine`, but gives `timeout` rather than wait. */
   tryReadLine(options?: LineOptions): ReadResult<Line> {
     return tryNow(this.readLine(options));
+  }
+
+  /**
+   * Takes the lines that have arrived and are unread, without waiting. Ports and sockets read ahead,
+   * so call this before closing one whose input must not be lost. It stops after 4 MiB of a source
+   * that never pauses. If the source has failed, it gives the lines that came before.
+   * @example
+   * ```ts
+   * import { Reader } from "@pendant/streams";
+   * const reader = Reader.from("one\ntwo\n");
+   * console.log(reader.drainLines().map((line) => line.data)); // ["one", "two"]
+   * ```
+   */
+  drainLines(options?: LineOptions): Line[] {
+    return drainLines(this.input, () => this.tryReadLine(options));
   }
 
   /** Like `readText`, but gives `timeout` rather than wait. */

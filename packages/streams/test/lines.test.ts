@@ -200,3 +200,17 @@ test("a long line is whole up to the default limit, and past it comes in small p
   assert.ok(rest.every((piece) => piece.fragment && piece.data.length <= 65536));
   assert.equal(rest.reduce((sum, piece) => sum + piece.data.length, 0), limit + 1);
 });
+
+test("drainLines gives the lines before a failure, which the next read throws", async () => {
+  const failure = new Error("gone");
+  const reader = Reader.from(function* () {
+    yield "a\nb\n";
+    throw failure;
+  }());
+  assert.throws(() => reader.drainLines({ maxLenght: 1 }), UsageError);
+  assert.deepEqual(reader.drainLines(), [line("a"), line("b")]);
+  assert.deepEqual(reader.drainLines(), []);
+  await assert.rejects(async () => await reader.readLine(), failure);
+  reader.abort();
+  assert.throws(() => reader.drainLines(), /closed/);
+});

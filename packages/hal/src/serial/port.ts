@@ -10,9 +10,9 @@ import {
   Timer,
   waitUntil,
 } from "@pendant/futures";
-import type { CloseResult, Line, LineOptions, TimeoutOptions } from "@pendant/streams";
+import type { CloseResult, TimeoutOptions } from "@pendant/streams";
 import { type Guard, Mutex } from "@pendant/sync";
-import { closedError, DeviceError } from "../errors.ts";
+import { closedError } from "../errors.ts";
 import { Stepper, type Steps } from "../steps.ts";
 import type { TerminalOptions } from "./options.ts";
 import { changed, checkSignals, type SerialSettings, SETTING_NAMES } from "./settings.ts";
@@ -28,8 +28,6 @@ import type { InputSignals, LineErrors, OutputSignals, SignalSample, Uart } from
 /** Changing any of these would garble the bytes that are on their way. */
 const FRAMING = ["baudRate", "dataBits", "parity", "stopBits", "rs485"] as const;
 
-/** More than a local port and the kernel hold between them. */
-const MAX_DRAINED = 256 * 1024;
 const NO_BYTES = new Uint8Array(0);
 
 const READ_SIGNALS = "read the modem lines of";
@@ -71,36 +69,6 @@ export class SerialPort extends Terminal {
    */
   get fd(): number | undefined {
     return this.isUsable ? this.uart.fd : undefined;
-  }
-
-  /**
-   * Takes the lines that have arrived and are unread, without waiting. A port reads ahead, so call
-   * this before closing one whose input must not be lost. It ends even if the device never pauses.
-   * After an unplug it gives the lines that came before, and does not throw.
-   * @example
-   * ```ts
-   * import { openPty, openSerial } from "@pendant/hal";
-   * await using device = await openPty();
-   * await using port = await openSerial(device.path, { baudRate: 9600 });
-   * await device.write("one\ntwo\nthr");
-   * await device.flush();
-   * console.log(port.drainLines().map((line) => line.data)); // ["one", "two"]
-   * ```
-   */
-  drainLines(options?: LineOptions): Line[] {
-    const lines: Line[] = [];
-    const limit = this.uart.readsOnlyAhead ? Infinity : MAX_DRAINED;
-    try {
-      for (let line, size = 0; size < limit;) {
-        if ((line = this.tryReadLine(options)).status !== "data") break;
-        // The first may have been gathered by earlier reads, to any length.
-        if (lines.push(line) > 1) size += line.data.length + 1;
-      }
-    } catch (error) {
-      // Nothing is lost by this: the next read throws the same.
-      if (lines.length === 0 && !(error instanceof DeviceError)) throw error;
-    }
-    return lines;
   }
 
   /**

@@ -73,8 +73,6 @@ export interface OutputQueue {
 export interface Uart extends Source, OutputQueue {
   readonly settings: SerialSettings;
   readonly fd?: number;
-  /** Whether a read gives only what it holds already, so that reading without a wait must end. */
-  readonly readsOnlyAhead?: boolean;
   /** The rate that the driver reports, if it does. */
   readonly actualBaudRate?: number | undefined;
   /** Acts at the call, and gives whether it is on now. Omit it if there is no such switch. */

@@ -63,6 +63,10 @@ export class Input implements Direction {
     return this.source.mayCutLines === true;
   }
 
+  get readsOnlyAhead(): boolean {
+    return this.source.readsOnlyAhead === true;
+  }
+
   get catchUpTime(): number {
     return this.source.isBackground ? CATCH_UP_MS : 0;
   }
