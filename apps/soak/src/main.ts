@@ -5,7 +5,7 @@ import process from "node:process";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { faultsOf, levels, type Outcome, type Sample } from "./verdict.ts";
+import { ENOUGH_SAMPLES, faultsOf, levels, type Outcome, type Sample } from "./verdict.ts";
 
 const USAGE = "Usage: npm run soak -- [--seconds 600] [--runtime deno|bun|node]... [--seed N]";
 const FLAGS: Record<string, string[]> = {
@@ -15,6 +15,7 @@ const FLAGS: Record<string, string[]> = {
 };
 const STOP_WITHIN_MS = 20_000;
 const MIN_SECONDS = 20;
+const SIZES = ["heap", "reserved", "external", "resident"] as const;
 
 function readFlags(): { seconds: number; seed: number; runtimes: string[] } {
   try {
@@ -41,14 +42,13 @@ function readFlags(): { seconds: number; seed: number; runtimes: string[] } {
 }
 
 function describe({ tally, samples }: Outcome): string[] {
-  const show = (resource: keyof Sample, unit = 1): string =>
-    levels(samples, resource).map((level) => +(level / unit).toFixed(2)).join(" to ");
+  const show = (resource: keyof Sample, unit: number): string =>
+    levels(samples, resource, ENOUGH_SAMPLES).map((level) => +(level / unit).toFixed(1)).join(" ");
   return [
     Object.entries(tally).map(([name, count]) => `${name} ${count}`).join(", "),
-    `heap ${show("heap", 1e6)} MB, external ${show("external", 1e6)} MB, ` +
-    `resident ${show("resident", 1e6)} MB, descriptors ${show("descriptors")}, threads ${
-      show("threads")
-    }`,
+    ...SIZES.map((size) => `${size}: ${show(size, 1e6)} MB`),
+    `descriptors: ${show("descriptors", 1)}`,
+    `threads: ${show("threads", 1)}`,
   ];
 }
 

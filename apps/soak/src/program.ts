@@ -75,9 +75,10 @@ function* keepSampling(): Task<never> {
     yield* sleep(seconds * 1000 / MAX_SAMPLES);
     using _atRest = yield* activity.lock();
     const heap = yield* fromPromise(liveHeap);
-    const { external, rss: resident } = process.memoryUsage();
+    const { external, heapTotal: reserved, rss: resident } = process.memoryUsage();
     const [descriptors, threads] = [count("fd"), count("task")];
-    samples.push({ heap, external, resident, descriptors, threads, children: countChildren() });
+    const children = countChildren();
+    samples.push({ heap, reserved, external, resident, descriptors, threads, children });
   }
 }
 

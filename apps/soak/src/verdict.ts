@@ -2,6 +2,8 @@
 export interface Sample {
   /** Live JavaScript objects, in bytes. */
   readonly heap: number;
+  /** What the engine has set aside for them. It is shown but not judged. */
+  readonly reserved: number;
   /** What those objects hold outside the heap, such as their byte buffers. */
   readonly external: number;
   readonly descriptors: number;
@@ -51,12 +53,14 @@ export const ENOUGH_SAMPLES = 8;
 /** Compiled code still grows a little after the warm-up, and the runtimes start threads lazily. */
 const SLACK = { heap: 1_000_000, external: 1_000_000, descriptors: 0, threads: 2 };
 
-/** The level of a resource just after the warm-up, and at the end. */
-export function levels(samples: Sample[], resource: keyof Sample): [number, number] {
+/** The median of a resource in each of some equal parts of the run. */
+export function levels(samples: Sample[], resource: keyof Sample, parts: number): number[] {
   const values = samples.map((sample) => sample[resource]);
-  const quarter = Math.floor(values.length / 4);
-  const median = (part: number[]): number => part.sort((a, b) => a - b)[part.length >> 1];
-  return [median(values.slice(quarter, 2 * quarter)), median(values.slice(-quarter))];
+  const startOf = (part: number): number => Math.floor(part * values.length / parts);
+  return Array.from({ length: parts }, (_, part) => {
+    const sorted = values.slice(startOf(part), startOf(part + 1)).sort((a, b) => a - b);
+    return sorted[sorted.length >> 1];
+  });
 }
 
 /** Gives what is wrong with a run: nothing, if it passed. */
@@ -74,7 +78,8 @@ export function faultsOf({ tally, samples }: Outcome): string[] {
   if (samples.some(({ children }) => children > 0)) faults.push("a child was left at rest");
   if (samples.length < ENOUGH_SAMPLES) return [...faults, "the run has too few samples"];
   for (const [resource, slack] of Object.entries(SLACK)) {
-    const [early, late] = levels(samples, resource as keyof Sample);
+    // The first quarter is the warm-up.
+    const [, early, , late] = levels(samples, resource as keyof Sample, 4);
     if (late > early + slack) faults.push(`${resource} grew from ${early} to ${late}`);
   }
   return faults;
