@@ -26,7 +26,7 @@ const dueAtExit = new Map<TtyFile, () => number>();
 
 /** Otherwise Node waits for a thread that is in an open, and Linux 30 s for stalled output. */
 function closeAtExit(): void {
-  const closes = [...dueAtExit].map(([file, patience]) => [file, file.close(patience())] as const);
+  const closes = [...dueAtExit].map(([file, allowedMs]) => [file, file.close(allowedMs())] as const);
   for (const [{ queue }, closed] of closes) {
     const since = performance.now();
     queue.block(closed, (now) => now > Math.max(since, queue.interruptAt) + EXIT_WAIT_MS);
@@ -113,23 +113,23 @@ export class TtyFile {
     if (this.closed === undefined) this.readyThread ??= this.sys.background().keepReady();
   }
 
-  /** Has an exit of the process call `close`, with what `patience` gives then; or not. */
-  setDueAtExit(patience: (() => number) | undefined): void {
+  /** Has an exit of the process call `close`, with what `allowedMs` gives then; or not. */
+  setDueAtExit(allowedMs: (() => number) | undefined): void {
     if (this.isPty) return;
     process.off("exit", closeAtExit);
-    if (patience === undefined) dueAtExit.delete(this);
-    else dueAtExit.set(this, patience);
+    if (allowedMs === undefined) dueAtExit.delete(this);
+    else dueAtExit.set(this, allowedMs);
     if (dueAtExit.size > 0) process.on("exit", closeAtExit);
   }
 
   /**
-   * Closes it after the exchanges that are queued. The driver may wait `patience` ms for output to
+   * Closes it after the exchanges that are queued. The driver may wait `allowedMs` for output to
    * leave, and then discards it. Gives whether it finished in that time. A second call can only
    * shorten the time.
    */
-  close(patience: number): Request<boolean> {
+  close(allowedMs: number): Request<boolean> {
     const { queue } = this;
-    queue.interruptAt = Math.min(queue.interruptAt, performance.now() + patience);
+    queue.interruptAt = Math.min(queue.interruptAt, performance.now() + allowedMs);
     if (this.closed !== undefined) return this.closed;
     if (!dueAtExit.has(this)) this.setDueAtExit(() => 0);
     this.closed = this.runInTurn(this.release());

@@ -1,5 +1,4 @@
 import { type Future, sleep } from "@pendant/futures";
-import { type Guard, Mutex } from "@pendant/sync";
 import { DeviceError } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
 import type { SerialOptions } from "../options.ts";
@@ -22,7 +21,6 @@ const SET_SIGNALS = "set the modem lines of";
 /** A port that `@serialport/bindings-cpp` has opened. */
 export class BindingUart extends BindingStream implements Uart {
   private readonly binding: Binding;
-  private readonly configuring = new Mutex();
   /** The binding sets all of these at once. */
   private readonly outputs = { dtr: true, rts: true, brk: false, lowLatency: false };
   /** What the binding was last given. `outputs` is ahead of it while changes are waiting. */
@@ -63,7 +61,6 @@ export class BindingUart extends BindingStream implements Uart {
   }
 
   *configure(changes: Partial<SerialSettings>): Steps<void> {
-    const guard = (yield this.configuring.lock()) as Guard;
     const release = this.holdWrites();
     const old = this.settings;
     let tried: SerialSettings | undefined;
@@ -81,7 +78,6 @@ export class BindingUart extends BindingStream implements Uart {
         this.control(async () => tried && await this.apply(tried, old)).catch(() => {});
       }
       release();
-      guard.unlock();
     }
   }
 
