@@ -1,5 +1,6 @@
 import { deepEqual, equal, match } from "node:assert/strict";
 import { test } from "node:test";
+import { bindingTable } from "../src/report/binding.ts";
 import { compare, medianOf, worstOf } from "../src/report/compare.ts";
 import { lossTable } from "../src/report/headline.ts";
 import { targetTable } from "../src/report/targets.ts";
@@ -54,4 +55,14 @@ test("growth is judged against that of bare promises", () => {
     targetTable([...sized(1000, 10, 1), ...sized(100_000, 40, 2)]),
     /growth.* 0.50× \*\*missed/,
   );
+});
+
+test("the binding's table has every metric of its rows, each the right way up", () => {
+  const metrics = { rate: { better: "higher" }, CPU: { better: "lower" } };
+  const costs = { await: { rate: 6, CPU: 4 }, serialport: { rate: 2, CPU: 2 } };
+  const table = bindingTable([
+    ...lines("serialport's binding: echo", costs, { metrics }),
+    ...lines("serial echo", costs, { metrics }),
+  ]);
+  deepEqual(table.match(/echo: \w+|[\d.]+×/g), ["echo: rate", "3.0×", "echo: CPU", "0.50×"]);
 });

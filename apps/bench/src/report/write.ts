@@ -3,13 +3,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Line } from "../results.ts";
+import { bindingTable } from "./binding.ts";
 import { chart } from "./chart.ts";
 import { figureTables } from "./figures.ts";
 import { headlineTable, lossTable, othersTable } from "./headline.ts";
 import { targetTable } from "./targets.ts";
 
 const ROOT = fileURLToPath(new URL("../../../../", import.meta.url));
-const PAGES = ["README.md", "docs/performance.md"];
+const PAGES = ["README.md", "docs/performance.md", "docs/from-serialport.md"];
 const RESULTS = "docs/performance-results.md";
 const CHART = "docs/performance.svg";
 const MARKED = /(<!-- bench: (\w+) -->).*?(<!-- bench: end -->)/gs;
@@ -27,6 +28,7 @@ export function publish(lines: Line[], setting: string): void {
     others: othersTable(lines),
     losses: lossTable(lines),
     targets: targetTable(lines),
+    binding: bindingTable(lines),
   };
   for (const path of PAGES.map((page) => join(ROOT, page))) {
     const page = readFileSync(path, "utf8").replace(MARKED, (_, start, name, end) => {
