@@ -26,7 +26,9 @@ const dueAtExit = new Map<TtyFile, () => number>();
 
 /** Otherwise Node waits for a thread that is in an open, and Linux 30 s for stalled output. */
 function closeAtExit(): void {
-  const closes = [...dueAtExit].map(([file, allowedMs]) => [file, file.close(allowedMs())] as const);
+  const closes = [...dueAtExit].map(([file, allowedMs]) =>
+    [file, file.close(allowedMs())] as const
+  );
   for (const [{ queue }, closed] of closes) {
     const since = performance.now();
     queue.block(closed, (now) => now > Math.max(since, queue.interruptAt) + EXIT_WAIT_MS);
