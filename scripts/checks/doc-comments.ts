@@ -22,6 +22,8 @@ for (const [filename, { module_doc, symbols }] of Object.entries(modules)) {
   for (const { name, declarations } of symbols) {
     for (const declaration of declarations) {
       if (declaration.kind === "reference" || declaration.declarationKind === "private") continue;
+      // A dependency's types, passed on as they are.
+      if (declaration.location.filename.includes("/node_modules/")) continue;
       add(name, declaration);
       const { constructors = [], properties = [], methods = [] } = declaration.def ?? {};
       for (const member of [...constructors, ...properties, ...methods]) {

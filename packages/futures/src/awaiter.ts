@@ -47,6 +47,7 @@ export class Awaiter extends Context {
   declare private resume: (() => void) | undefined;
   declare private isWoken: boolean;
 
+  /** Only `then` makes one. */
   constructor(future: Pollable<unknown>, owner: AwaitOwner | undefined) {
     super();
     this.older = this.newer = undefined;
@@ -56,11 +57,11 @@ export class Awaiter extends Context {
     this.isWoken = false;
   }
 
-  get clock(): Clock {
+  override get clock(): Clock {
     return this.owner === undefined ? systemClock : this.owner.context.clock;
   }
 
-  get name(): string {
+  override get name(): string {
     return this.owner?.context.name ?? "await";
   }
 
@@ -68,7 +69,7 @@ export class Awaiter extends Context {
     return this.owner?.context;
   }
 
-  get isFinished(): boolean {
+  override get isFinished(): boolean {
     return this.future === undefined || this.future instanceof Outcome;
   }
 
@@ -77,7 +78,7 @@ export class Awaiter extends Context {
     return isCleanupWait(this.future!);
   }
 
-  wake(): void {
+  override wake(): void {
     const { resume } = this;
     this.isWoken = true;
     if (resume === undefined) return;

@@ -15,7 +15,9 @@ import { systemClock } from "./time/system-clock.ts";
  * ```
  */
 export class CallbackContext extends Context {
+  /** What dumps and errors call it. */
   declare readonly name: string;
+  /** Always false: it lasts as long as its holder. */
   declare readonly isFinished: boolean;
   /** The clock of its timers. By default, that of whichever task is running. */
   declare fixedClock: Clock | undefined;

@@ -225,7 +225,16 @@ export class LinuxPortBinding implements BindingPortInterface {
   }
 }
 
-/** The type of a port of `DarwinBinding`. */
+/**
+ * The type of a port of `DarwinBinding`, for programs that name it.
+ * @example
+ * ```ts
+ * import { DarwinPortBinding, WindowsPortBinding } from "@pendant/serialport";
+ * export function pathOf(port: DarwinPortBinding | WindowsPortBinding): string {
+ *   return port.openOptions.path;
+ * }
+ * ```
+ */
 export class DarwinPortBinding extends LinuxPortBinding {}
 
 /** The type of a port of `WindowsBinding`. */
