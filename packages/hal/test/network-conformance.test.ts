@@ -3,7 +3,7 @@ import { openSerial } from "@pendant/hal";
 import type { Scope, Task } from "@pendant/task";
 import { allConformance, type SerialLimits, type SerialRig } from "./conformance/serial.ts";
 import { inRealTime } from "./conformance/support.ts";
-import { needsSer2net, ser2netIn } from "./ser2net.ts";
+import { hasClient, needsSer2net, ser2netIn } from "./ser2net.ts";
 import { ptyIn } from "./serial-support.ts";
 
 function rigOf(scheme: "tcp" | "rfc2217") {
@@ -18,6 +18,7 @@ function rigOf(scheme: "tcp" | "rfc2217") {
 const remote: SerialLimits["remote"] = {
   held: (port) => port.input.queue.size + port["uart"].inbox.size,
   isLost: (port) => port["uart"].failure !== undefined,
+  isConnected: (port) => hasClient(Number(new URL(port.path).port)),
   roundTrip: (port) => port.flushSignals(),
 };
 

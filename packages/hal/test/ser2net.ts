@@ -16,6 +16,16 @@ export function* freePort(): Task<number> {
   return listener.address.port;
 }
 
+/** A port on loopback, as /proc/net/tcp writes it. */
+const inTable = (port: number) => `0100007F:${port.toString(16).toUpperCase().padStart(4, "0")}`;
+
+/** Whether any socket is connected to `port`, or is still delivering to it. 06 is TIME_WAIT. */
+export function hasClient(port: number): boolean {
+  return new RegExp(`:\\w{4} ${inTable(port)} (?!06)`).test(
+    readFileSync("/proc/net/tcp", "latin1"),
+  );
+}
+
 const ACCEPTERS = { tcp: "", rfc2217: "telnet(rfc2217),", telnet: "telnet," };
 
 /** Serves `device` on loopback until `s` ends or `stop` is called. */
@@ -33,7 +43,7 @@ export function* ser2netIn(s: Scope, kind: keyof typeof ACCEPTERS, device: strin
   const stop = async () => void (server.kill("SIGKILL"), await exited);
   s.defer(stop);
   // A trial connection would open the device, and take its input.
-  const listening = `0100007F:${port.toString(16).toUpperCase().padStart(4, "0")} 00000000:0000 0A`;
+  const listening = `${inTable(port)} 00000000:0000 0A`;
   yield* until(() => {
     if (server.exitCode !== null) throw new Error(`ser2net exited with ${server.exitCode}`);
     return readFileSync("/proc/net/tcp", "latin1").includes(listening);

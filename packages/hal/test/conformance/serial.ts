@@ -5,7 +5,7 @@ import { type Future, timeout, UsageError } from "@pendant/futures";
 import type { SerialOptions, SerialPort } from "@pendant/hal";
 import { type Duplex, type ReadResult, StreamError } from "@pendant/streams";
 import { conformance } from "@pendant/streams/testing";
-import { attempt, retry, run, Scope, sleep, type Task, yieldNow } from "@pendant/task";
+import { attempt, run, Scope, sleep, type Task, yieldNow } from "@pendant/task";
 import { failure, pattern, type TaskTest } from "./support.ts";
 
 /** A port that is not open yet, and the device behind it. */
@@ -27,6 +27,8 @@ export interface SerialLimits {
     held(port: SerialPort): number;
     /** Whether it knows of an unplug. */
     isLost(port: SerialPort): boolean;
+    /** Whether the kernel has a connection to its server, even one that it has closed. */
+    isConnected(port: SerialPort): boolean;
     /** Waits until its server has heard all that it has said. */
     roundTrip(port: SerialPort): Future<unknown>;
   };
@@ -258,17 +260,14 @@ export function serialConformance(
       ...flowControlWithin(limits),
     });
     while ((yield* port.write(pattern(65_536), { timeout: 100 })).status === "accepted");
+    if (remote) assert.ok(remote.isConnected(port));
     const error = yield* failure("timeout", function* () {
       while ((yield* port.close({ timeout: 10 })).status === "timeout");
     });
     assert.match(error.message, /so [1-9]\d* bytes were not sent/);
-    if (!remote) return void s.use(yield* rig.open(OPTIONS));
-    // A server is free once it has got rid of what it took, however long that takes.
-    s.background(function* () {
-      for (;;) yield* rig.device.read();
-    });
-    const shouldRetry = (error: unknown) => (error as { kind?: string }).kind === "busy";
-    s.use(yield* retry(() => rig.open(OPTIONS), { retries: 10, maxDelay: 100, shouldRetry }));
+    // ser2net 4.3 now and then stays busy for good after this, though its client has gone.
+    if (remote) yield* until(() => !remote.isConnected(port));
+    else s.use(yield* rig.open(OPTIONS));
   });
 
   if (has("locking")) {

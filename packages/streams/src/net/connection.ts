@@ -5,7 +5,7 @@ import { SharedState } from "../endpoints/node-stream.ts";
 import { tcpBacklog } from "../endpoints/tcp-backlog.ts";
 import { DUPLEX_KEYS, type DuplexOptions, pick, splitOptions } from "../options.ts";
 import type { Address } from "./address.ts";
-import { Failure, SocketSink, SocketSource } from "./endpoint.ts";
+import { Failure, reset, SocketSink, SocketSource } from "./endpoint.ts";
 
 /** The settings of a connection, beside those of any `Duplex`. */
 export interface ConnectionOptions extends DuplexOptions {
@@ -73,6 +73,7 @@ export class Connection extends Duplex {
   readonly remoteAddress: Address;
   /** The application protocol that TLS agreed on, if any. */
   readonly alpnProtocol: string | undefined;
+  private readonly socket: Socket;
 
   /** @internal */
   constructor(socket: Socket, { local, remote }: Ends, settings: ConnectionSettings) {
@@ -80,6 +81,7 @@ export class Connection extends Duplex {
     const source = new SocketSource(socket, failure);
     super(source, new SocketSink(socket, failure), settings.stream);
     this.connection = source;
+    this.socket = socket;
     this.localAddress = local;
     this.remoteAddress = remote;
     this.alpnProtocol = (socket as { alpnProtocol?: string | false }).alpnProtocol || undefined;
@@ -88,6 +90,15 @@ export class Connection extends Duplex {
     if (remote.path !== undefined || socket.destroyed) return;
     socket.setNoDelay(settings.noDelay);
     if (settings.keepAlive !== false) socket.setKeepAlive(true, settings.keepAlive);
+  }
+
+  /**
+   * Like `abort`, but it also drops the flushed bytes that this machine's kernel still holds, and
+   * the peer gets `ECONNRESET`. Over TLS or a Unix socket it is only an `abort`.
+   */
+  reset(): void {
+    reset(this.socket);
+    this.abort();
   }
 
   /** Lets the process exit while a read is waiting, as for one that runs in the background. */

@@ -121,6 +121,9 @@ export class SocketSink extends NodeSink {
 /** Closes a socket so that its peer sees a failure and not a clean end. Only plain TCP can. */
 export function reset(socket: Socket): void {
   const isPlainTcp = socket.remotePort !== undefined && !("encrypted" in socket);
-  if (isPlainTcp && !socket.destroyed) socket.resetAndDestroy();
+  // Node fails a reset during a shutdown, and then never closes the socket.
+  const isShuttingDown = socket.writableEnded && !socket.writableFinished &&
+    socket.writableLength === 0;
+  if (isPlainTcp && !socket.destroyed && !isShuttingDown) socket.resetAndDestroy();
   else socket.destroy();
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
+import process from "node:process";
 import { test } from "node:test";
 import { select, sleep, timeout, UsageError } from "@pendant/futures";
 import { StreamError } from "@pendant/streams";
@@ -72,6 +73,26 @@ test("an abort that cuts the output short is no clean end to the peer", async ()
   }, { code: "ECONNRESET", address: client.localAddress });
   await server.close();
 });
+
+test("a reset fails the peer's read, even with nothing left to send", async () => {
+  const [client, server] = await connectedPair();
+  client.reset();
+  await assert.rejects(async () => await server.read(), { code: "ECONNRESET" });
+  await server.close();
+});
+
+for (let turns = 0; turns < 4; turns++) {
+  test(`a reset ${turns} ticks after the end of the output frees the socket`, async () => {
+    const [client, server] = await connectedPair();
+    client.writer.close().drop();
+    for (let i = 0; i < turns; i++) await new Promise((resolve) => process.nextTick(resolve));
+    client.reset();
+    await assert.rejects(async () => {
+      for (let i = 0; i < 1000; i++) await server.write("anyone?").then(() => sleep(1));
+    }, { code: /EPIPE|ECONNRESET/ });
+    await server.close();
+  });
+}
 
 test("writing to a peer that has gone fails with its address", async () => {
   const [client, server] = await connectedPair();

@@ -218,7 +218,9 @@ export abstract class Link implements Source {
     this.reading?.drop();
     this.flushing?.drop();
     this.reading = this.flushing = undefined;
-    connection.abort();
+    // The kernel would go on sending discarded output, for a stalled device to act on much later.
+    if (this.isAborted) connection.reset();
+    else connection.abort();
     this.notify();
   }
 

@@ -93,6 +93,7 @@ export class TcpUart extends Link implements Uart {
           `the server has taken nothing for ${this.closeTimeout} ms, so ${left} bytes ` +
           "were not sent. Check its flow control, or raise closeTimeout. The port is closed now.";
         const { path } = this;
+        this.discardOutput();
         throw new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason });
       }
       last = left;
