@@ -55,6 +55,7 @@ export class TcpUart extends Link implements Uart {
     this.send(data);
     this.check();
     this.sent += data.length;
+    this.hasWritten = true;
     this.wire.add(data.length, this.byteTime);
     return data.length;
   }
