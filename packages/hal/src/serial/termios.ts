@@ -57,8 +57,9 @@ export function refusedSetting(
   if (!ratesAgree(wanted.baudRate, rate)) {
     return `cannot make ${wanted.baudRate} baud, and chose ${rate} instead.`;
   }
-  const differing = toTermios(wanted, options).u32(TERMIOS2.c_cflag) ^ actual.u32(TERMIOS2.c_cflag);
-  const isInputChanged = toTermios(wanted, options).u32(TERMIOS2.c_iflag) &
+  const expected = toTermios(wanted, options);
+  const differing = expected.u32(TERMIOS2.c_cflag) ^ actual.u32(TERMIOS2.c_cflag);
+  const isInputChanged = expected.u32(TERMIOS2.c_iflag) &
     ~actual.u32(TERMIOS2.c_iflag) &
     (FLAG.IXON | FLAG.IXOFF);
   const name = Object.entries(CHECKED).find(([, bits]) => differing & bits)?.[0] ??

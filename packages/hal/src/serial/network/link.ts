@@ -46,8 +46,8 @@ export abstract class Link implements Source {
   protected readonly wire = new WireTime();
   /** The write that is waiting. */
   protected readonly writer = new Waker();
-  /** Whether it has sent any data. One that has only listened ends cleanly, even at an abort. */
-  protected hasWritten = false;
+  /** How many bytes of data it has sent. One that has only listened ends cleanly at an abort. */
+  protected sent = 0;
   /** How many calls of `listen` are waiting. */
   protected waits = 0;
   /** One loss is one error, so that `close` does not report it again. */
@@ -221,7 +221,7 @@ export abstract class Link implements Source {
     this.flushing?.drop();
     this.reading = this.flushing = undefined;
     // The kernel would go on sending discarded output, for a stalled device to act on much later.
-    if (this.isAborted && this.hasWritten) connection.reset();
+    if (this.isAborted && this.sent > 0) connection.reset();
     else connection.abort();
     this.notify();
   }

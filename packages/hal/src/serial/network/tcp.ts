@@ -18,7 +18,6 @@ export class TcpUart extends Link implements Uart {
   /** A server's window opens by whole segments. */
   readonly largestStep = 2048;
   private readonly closeTimeout: number;
-  private sent = 0;
   /** Whether a close has seen output in the kernel. */
   private isBacklogged = false;
   /** Whether the connection broke while flushed output was on its way. */
@@ -55,7 +54,6 @@ export class TcpUart extends Link implements Uart {
     this.send(data);
     this.check();
     this.sent += data.length;
-    this.hasWritten = true;
     this.wire.add(data.length, this.byteTime);
     return data.length;
   }

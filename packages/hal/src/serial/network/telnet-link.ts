@@ -81,7 +81,7 @@ export abstract class TelnetLink extends Link {
     const data = bytes.length > stride ? bytes.subarray(0, stride) : bytes;
     this.send(escape(data, this.negotiation.isOutputBinary));
     this.check();
-    this.hasWritten = true;
+    this.sent += data.length;
     this.wire.add(data.length, byteTime);
     marks?.noteData(data.length);
     if (marks !== undefined && marks.unmarked >= stride && !isWindowFull) this.mark();
