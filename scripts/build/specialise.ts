@@ -1,5 +1,5 @@
 // Engines slow down on code that meets objects of many classes. So in the built packages each class
-// has its own copy of its bases' constructors, and each hot future its own `pend` and `next`.
+// has its own copy of its bases' constructors, and each future its own `pend`, `next` and `then`.
 import type { CallExpression, ClassDeclaration, FunctionExpression, Node } from "estree";
 import {
   declaredBy,
@@ -13,8 +13,11 @@ import {
   statementsOf,
 } from "./syntax.ts";
 
-/** A method of `Future`, by the alias through which an override asks for a copy of it. */
-const ALIASES = { inlinePend: "pend", inlineNext: "next" };
+/** The methods of `Future` that each of its subclasses gets a copy of. */
+const COPIED = ["pend", "next", "then"];
+
+/** The body of an override that only calls `Future`'s method by its alias. */
+const ONLY_ALIAS = /^\{\s*return this\.inline(Pend|Next)\(\w*\);\s*\}$/;
 
 /** The property of `Future` through which copies in other packages reach the variables they use. */
 const SHARED = "sharedWithCopies";
@@ -87,7 +90,7 @@ const EMPTY: Flat = { params: [], body: "{}", free: [] };
 export function specialise(module: Module, core: Module): string {
   const future = core.findClass("Future")!.node;
   const shared = new Set(
-    ["constructor", ...Object.values(ALIASES)].flatMap((name) => namesIn(methodOf(future, name)!))
+    ["constructor", ...COPIED].flatMap((name) => namesIn(methodOf(future, name)!))
       .filter((name) => core.names.has(name)),
   );
   for (const name of shared) {
@@ -115,8 +118,7 @@ export function specialise(module: Module, core: Module): string {
   /** Gives nothing for a class whose construction a copy might change. */
   function flatten({ module: from, node }: Class): Flat | undefined {
     if (!node.body.body.every(isPublicMethod)) return undefined;
-    const baseClass = node.superClass?.type === "Identifier" &&
-      from.findClass(node.superClass.name);
+    const baseClass = baseOf({ module: from, node });
     const base = !node.superClass ? EMPTY : baseClass ? flatten(baseClass) : undefined;
     const own = methodOf(node, "constructor");
     if (base === undefined || own === undefined) return base;
@@ -162,13 +164,22 @@ export function specialise(module: Module, core: Module): string {
     ];
   }
 
+  /** Whether what a class has under `name` is `Future`'s method. */
+  function hasOriginal(each: Class | undefined, name: string): boolean {
+    if (each === undefined || each.node === future) return each !== undefined;
+    const body = methodOf(each.node, name)?.body as Placed | undefined;
+    const isChanged = body !== undefined && !ONLY_ALIAS.test(rewrite(each.module.code, [], body));
+    return !isChanged && hasOriginal(baseOf(each), name);
+  }
+
   function ownMethods(node: Placed<ClassDeclaration>): Edit[] {
-    return Object.entries(ALIASES).flatMap(([alias, name]): Edit[] => {
-      const override = methodOf(node, name);
-      const asks = new RegExp(`^\\{\\s*return this\\.${alias}\\(\\w*\\);\\s*\\}$`);
-      if (!override || !asks.test(rewrite(module.code, [], override.body as Placed))) return [];
+    if (node === future) return [];
+    const end = { start: node.end - 1, end: node.end - 1 };
+    return COPIED.filter((name) => hasOriginal({ module, node }, name)).map((name) => {
       const original = methodOf(future, name)!;
-      return [[override, rewrite(core.code, moving(core, original)!, original)]];
+      const copy = rewrite(core.code, moving(core, original)!, original);
+      const override = methodOf(node, name);
+      return override ? [override, copy] : [end, `${name}${copy}\n`];
     });
   }
 
@@ -183,6 +194,10 @@ export function specialise(module: Module, core: Module): string {
     code.includes("inherit$(") && INHERIT,
     module === core && `Future.${SHARED} = { ${[...shared]} };`,
   ].filter(Boolean).join("\n");
+}
+
+function baseOf({ module, node }: Class): Class | undefined {
+  return node.superClass?.type === "Identifier" ? module.findClass(node.superClass.name) : undefined;
 }
 
 /** Only a class's own constructor can give an object its fields and private methods. */

@@ -285,7 +285,7 @@ export class Group {
       this.services!.delete(cleanup);
       return void (this.body = cleanup).cancel();
     }
-    this.body = new Fiber(cleanup as Work<unknown>, this, this.env, CLEANUP, cleanup.name);
+    this.body = new Fiber(cleanup as Work<unknown>, this, this.env, CLEANUP, undefined);
     if (this.isStopping) this.limitCleanup();
     return this.body;
   }
