@@ -19,7 +19,7 @@ export function currentAsyncTask(): AsyncTask | undefined {
   return task === undefined || task.hasEnded ? undefined : task;
 }
 
-/** Calls `fn` as part of `task`, and with it all that `fn` goes on to await. */
+/** Calls `fn` as part of `task`, and with it all that `fn` goes on to await. Keeps its promise. */
 export function callAs<R>(task: AsyncTask, fn: () => R): R {
   if (ambient.findAwaitOwner === undefined) {
     if (!hasAsyncContext()) return fn();
@@ -31,7 +31,10 @@ export function callAs<R>(task: AsyncTask, fn: () => R): R {
   ambient.fuel = 0;
   try {
     const result = slot!.run(task, fn);
-    hasHadPromise ||= isPromise(result);
+    if (isPromise(result)) {
+      task.promise = result;
+      hasHadPromise = true;
+    }
     return result;
   } finally {
     ambient.cx = cx;

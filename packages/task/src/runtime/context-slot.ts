@@ -1,6 +1,5 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
-
-declare const Deno: { readonly internal: symbol };
+import { denoContext, type HostContext, nodeContext } from "./host-context.ts";
 
 type AsyncHooks = typeof import("node:async_hooks");
 
@@ -21,7 +20,15 @@ export function newContextSlot<T>(): ContextSlot<T> | undefined {
   const hooks = asyncHooks();
   if (hooks === undefined) return undefined;
   const storage = new hooks.AsyncLocalStorage<T | undefined>();
-  return "Deno" in globalThis ? denoSlot(storage) : resourceSlot(storage, hooks);
+  const isDeno = "Deno" in globalThis;
+  try {
+    const host = isDeno ? denoContext<T>() : nodeContext<T>(storage, hooks.AsyncResource);
+    const slot = host && directSlot<T>(host, storage);
+    if (slot !== undefined && coexists(slot, hooks)) return slot;
+  } catch {
+    // This version of the host is built in another way.
+  }
+  return isDeno ? storage : resourceSlot(storage, hooks);
 }
 
 /**
@@ -44,52 +51,34 @@ function resourceSlot<T>(
   };
 }
 
-/** The record that Deno's `AsyncLocalStorage` is built on. It is not a public API. */
-interface DenoCore<T> {
-  getAsyncContext(): { pendantTask?: T } | undefined;
-  setAsyncContext(context: object | undefined): void;
-}
-
-/** A record with no stores in it, which need not be copied. */
-class LoneKey<T> {
-  declare readonly pendantTask: T;
-
-  constructor(value: T) {
-    this.pendantTask = value;
-  }
-}
-
-/**
- * Deno's `run` makes an entry in a `WeakMap`, which costs twice as much as the rest of an async
- * task. So this adds a key to the record, on any Deno that is seen to keep that beside the stores.
- */
-function denoSlot<T>(storage: AsyncLocalStorage<T | undefined>): ContextSlot<T> {
-  const { getAsyncContext, setAsyncContext }: DenoCore<T> =
-    Reflect.get(Deno, Deno.internal)?.core ?? {};
-  if (!getAsyncContext || !setAsyncContext) return storage;
-  const slot: ContextSlot<T> = {
-    getStore: () => getAsyncContext()?.pendantTask,
+/** Keeps the value in the host's own record, beside the stores. */
+function directSlot<T>(
+  { get, set, valueIn, withValue }: HostContext<T>,
+  storage: AsyncLocalStorage<unknown>,
+): ContextSlot<T> {
+  return {
+    getStore: () => valueIn(get()),
     run(value, fn) {
-      const outer = getAsyncContext();
-      const isAlone = outer === undefined || outer instanceof LoneKey;
-      setAsyncContext(isAlone ? new LoneKey(value) : { ...outer, pendantTask: value });
+      const outer = get();
+      set(withValue(outer, value));
       try {
         return fn();
       } finally {
-        setAsyncContext(outer);
+        set(outer);
       }
     },
-    disable(): void {},
+    disable: () => storage.disable(),
   };
-  return keeps(storage, slot) && keeps(slot, storage) ? slot : storage;
 }
 
-/** Whether entering `inner` leaves the value of `outer` as it is. */
-function keeps<T>(outer: ContextSlot<T>, inner: ContextSlot<T>): boolean {
+/** Whether `slot` and a user's storage each keep their value when the other is used. */
+function coexists<T>(slot: ContextSlot<T>, hooks: AsyncHooks): boolean {
+  const storage = new hooks.AsyncLocalStorage<T | undefined>();
   const value = {} as T;
-  try {
-    return outer.run(value, () => inner.run(undefined, () => outer.getStore() === value));
-  } catch {
-    return false;
-  }
+  const keeps = (outer: ContextSlot<T>, inner: ContextSlot<T>): boolean =>
+    outer.run(value, () => {
+      inner.disable();
+      return inner.run({} as T, () => outer.getStore() === value);
+    });
+  return keeps(storage, slot) && keeps(slot, storage);
 }

@@ -31,18 +31,21 @@ class FieldOn {
  * field of the promise, since an entry in a `WeakMap` costs more than the rest of the wait.
  */
 class Subscribed extends FieldOn {
-  /** For frozen promises, which may take no field. */
-  static readonly #frozen = new WeakMap<object, unknown>();
+  /** For frozen promises, on an engine that lets those take no field. */
+  static #frozen: WeakMap<object, unknown> | undefined;
   #subscription: unknown;
 
   static get<T>(promise: Promise<T>): Subscription<T> | undefined {
     if (#subscription in promise) return promise.#subscription as Subscription<T>;
-    return Object.isExtensible(promise) ? undefined : this.#frozen.get(promise) as Subscription<T>;
+    return this.#frozen?.get(promise) as Subscription<T> | undefined;
   }
 
   static set<T>(promise: Promise<T>, subscription: Subscription<T>): void {
-    if (Object.isExtensible(promise)) new Subscribed(promise).#subscription = subscription;
-    else this.#frozen.set(promise, subscription);
+    try {
+      new Subscribed(promise).#subscription = subscription;
+    } catch {
+      (this.#frozen ??= new WeakMap()).set(promise, subscription);
+    }
   }
 }
 

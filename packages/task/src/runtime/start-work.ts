@@ -32,11 +32,9 @@ export function callAsTask(fn: Callee, self?: unknown, a?: unknown, b?: unknown)
   try {
     result = callAs(task, () => fn.call(self, a as never, b as never));
   } finally {
-    if (!isPromise(result)) task.detach();
+    if (task.promise === undefined) task.detach();
   }
-  if (!isPromise(result)) return result;
-  task.promise = result;
-  return task.group;
+  return task.promise === undefined ? result : task.group;
 }
 
 /** `callAsTask`, for a function that must give a task, a future or a promise. */
