@@ -1,6 +1,7 @@
 import { soon } from "./driver/host-turn.ts";
 import { onUnreachable } from "./exit.ts";
 import type { Future } from "./future.ts";
+import { Queue } from "./queue.ts";
 
 // Nearly every future is polled before the next is made, so one that is alone is only noted, and
 // reported at the exit. Any others that are still unused at the host's next turn are watched.
@@ -10,7 +11,9 @@ const MAX_OTHERS = 1024;
 
 let hasLoneFuture = false;
 let loneName = "";
-const others: [Future<unknown>, string][] = [];
+const others = new Queue<Future<unknown>>();
+const otherNames = new Queue<string>();
+let isWatchQueued = false;
 /** A mistake in a loop is reported once. */
 const reported = new Set<string>();
 
@@ -44,18 +47,27 @@ function setLoneName(name: string): void {
 
 function onExit(): void {
   if (hasLoneFuture) report(loneName);
-  for (const [future, name] of others) if (future.isUnused) report(name);
+  for (let i = 0; i < others.size; i++) if (others.at(i).isUnused) report(otherNames.at(i));
 }
 
 function addOther(future: Future<unknown>, name: string): void {
-  if (others.length === 0) soon(() => watch(others.length));
-  if (others.push([future, name]) > MAX_OTHERS) watch(MAX_OTHERS / 2);
+  // An `await` polls a microtask late, so tasks that take turns come here with every send.
+  while (others.size >= MAX_OTHERS || others.size > 0 && !others.at(0).isUnused) watchOldest();
+  others.push(future);
+  otherNames.push(name);
+  if (!isWatchQueued) soon(watchAll);
+  isWatchQueued = true;
 }
 
-function watch(count: number): void {
-  for (const [future, name] of others.splice(0, count)) {
-    if (future.isUnused) future.onFirstUse(onUnreachable(future, report.bind(undefined, name)));
-  }
+function watchAll(): void {
+  isWatchQueued = false;
+  while (others.size > 0) watchOldest();
+}
+
+function watchOldest(): void {
+  const future = others.shift();
+  const name = otherNames.shift();
+  if (future.isUnused) future.onFirstUse(onUnreachable(future, report.bind(undefined, name)));
 }
 
 function report(name: string): void {

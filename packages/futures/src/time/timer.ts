@@ -18,6 +18,10 @@ export class Timer extends Waker {
   declare sequence: number;
   /** For the queue alone. @internal */
   declare index: number;
+  /** For the queue alone. @internal */
+  declare earlier: this | undefined;
+  /** For the queue alone. @internal */
+  declare later: this | undefined;
   declare private readonly clock: Clock;
 
   private constructor(clock: Clock, deadline: number, now: number) {
@@ -25,6 +29,7 @@ export class Timer extends Waker {
     this.deadline = deadline;
     this.sequence = 0;
     this.index = deadline <= now ? FIRED : UNQUEUED;
+    this.earlier = this.later = undefined;
     this.clock = clock;
     if (deadline > now && deadline !== Infinity) clock.add(this);
   }
