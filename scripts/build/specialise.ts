@@ -197,7 +197,9 @@ export function specialise(module: Module, core: Module): string {
 }
 
 function baseOf({ module, node }: Class): Class | undefined {
-  return node.superClass?.type === "Identifier" ? module.findClass(node.superClass.name) : undefined;
+  return node.superClass?.type === "Identifier"
+    ? module.findClass(node.superClass.name)
+    : undefined;
 }
 
 /** Only a class's own constructor can give an object its fields and private methods. */

@@ -8,6 +8,8 @@ export const OWN = ["yield*", "await", "pend"] as const;
 export const BARE = "bare";
 /** The name of the leanest possible thenable: the least that an engine charges for our `await`. */
 export const THENABLE = "thenable";
+/** The name of the leanest scheduler of generators: the same for our `yield*`. */
+export const GENERATORS = "generators";
 /** The name of Pendant's `await` where no task can cancel it. */
 export const OUTSIDE = "await, outside a task";
 /** Whole effect systems. They are compared apart from the other libraries. */
@@ -68,7 +70,7 @@ export function isOwn(contender: string): boolean {
 }
 
 export function isPeer(contender: string): boolean {
-  return !isOwn(contender) && contender !== BARE && contender !== THENABLE;
+  return !isOwn(contender) && ![BARE, THENABLE, GENERATORS].includes(contender);
 }
 
 /** The metrics of any row. A timed one has a single, unnamed metric. */

@@ -11,9 +11,10 @@ import {
 import type { Effect as EffectType } from "effect";
 import type { Operation } from "effection";
 import { importEffect, settled, withEffect, withEffection, withStd } from "../peers.ts";
-import type { Row } from "../row.ts";
+import { GENERATORS, type Row } from "../row.ts";
 import { one, oneAsync, repeat, sequence } from "../sequence-row.ts";
 import { bareTimeout } from "./sync/bare.ts";
+import * as lean from "./sync/generators.ts";
 
 function call(count: number): Row {
   // deno-lint-ignore require-yield
@@ -138,6 +139,12 @@ function* deferAndWait(s: Scope): Task<number> {
   return 1;
 }
 
+function* waitForPromises(count: number): lean.Steps<number> {
+  let total = 0;
+  for (let i = 0; i < count; i++) total += yield* lean.until(Promise.resolve(1));
+  return total;
+}
+
 export const rows: Row[] = [
   call(50_000),
   callAndWait(8),
@@ -145,6 +152,7 @@ export const rows: Row[] = [
     task: () => fromPromise(Promise.resolve(1)),
     await: () => Promise.resolve(1),
     bare: () => Promise.resolve(1),
+    peers: (count) => ({ [GENERATORS]: () => () => lean.runAll([waitForPromises(count)]) }),
     effect: ({ Effect }) => Effect.promise(() => Promise.resolve(1)),
     effection: ({ until }) => () => until(Promise.resolve(1)),
   }),

@@ -2,9 +2,10 @@ import { timeoutOr } from "@pendant/futures";
 import { broadcast, type Channel, channel, CLOSED, oneshot, watch } from "@pendant/sync";
 import { type Task, yieldNow } from "@pendant/task";
 import { withEffect, withEffection, withStd } from "../peers.ts";
-import type { Batch, TimedRow } from "../row.ts";
+import { type Batch, GENERATORS, type TimedRow } from "../row.ts";
 import { BareChannel, bareTimeout } from "./sync/bare.ts";
 import { awaitAll, Machine, runAll, sum, times } from "./sync/drive.ts";
+import * as lean from "./sync/generators.ts";
 import { ends, pingPong, sendOnes, stream } from "./sync/promise-loops.ts";
 
 const ALL_AT_ONCE = { concurrency: "unbounded" } as const;
@@ -67,6 +68,25 @@ function streamRow(name: string, capacity: number, pairs: number, count: number)
   };
 }
 
+function leanPingPong(count: number): Promise<number> {
+  const [ping, pong] = times(2, () => new lean.Semaphore(0));
+  return lean.runAll([serve(), ask()]);
+  function* serve(): lean.Steps<void> {
+    for (let i = 0; i < count; i++) {
+      yield* ping.acquire();
+      yield* pong.release();
+    }
+  }
+  function* ask(): lean.Steps<number> {
+    let total = 0;
+    for (let i = 0; i < count; i++) {
+      yield* ping.release();
+      total += yield* pong.acquire();
+    }
+    return total;
+  }
+}
+
 function pingPongRow(name: string, count: number, isTimed: boolean): TimedRow {
   const pair = (): [Channel<number>, Channel<number>] => [channel(1), channel(1)];
   const answer = ({ receiver }: Channel<number>) =>
@@ -109,6 +129,7 @@ function pingPongRow(name: string, count: number, isTimed: boolean): TimedRow {
       },
       await: () => () => pingPong(pair(), count, answer),
       bare: () => byPromises(() => new BareChannel(1)),
+      ...!isTimed && { [GENERATORS]: () => () => leanPingPong(count) },
       // Its own `deadline` is slower than a plain `setTimeout`.
       ...withStd(({ Channel }) => byPromises(() => new Channel({ capacity: 1 }))),
       Effect: withEffect(({ Effect, Queue }) =>

@@ -11,10 +11,11 @@ import {
 } from "@pendant/task";
 import type * as Effection from "effection";
 import { settled, withEffect, withEffection } from "../peers.ts";
-import type { Row } from "../row.ts";
+import { GENERATORS, type Row } from "../row.ts";
 import { one, oneAsync, repeat, sequence } from "../sequence-row.ts";
 import { untilAborted } from "./sync/bare.ts";
 import { sum, times } from "./sync/drive.ts";
+import * as lean from "./sync/generators.ts";
 
 const sized = (family: string, size: number): Pick<Row, "name" | "growth" | "workload"> => ({
   name: `${family}, ${size.toLocaleString("en")} at once`,
@@ -42,6 +43,15 @@ function spawnAndJoin(size: number): Row {
     }
     return total;
   }
+  function* joinLean(): lean.Steps<number> {
+    let total = 0;
+    for (let batch = 0; batch < batches; batch++) {
+      const jobs = [];
+      for (let i = 0; i < size; i++) jobs.push(lean.spawn(lean.one()));
+      for (let i = 0; i < size; i++) total += yield* lean.join(jobs[i]);
+    }
+    return total;
+  }
   return {
     ...sized("spawn, yield, join", size),
     operations: batches * size,
@@ -59,6 +69,7 @@ function spawnAndJoin(size: number): Row {
         })),
       await: () => () => scope((s) => joinAll(() => s.spawn(oneAsync))),
       bare: () => () => joinAll(oneAsync),
+      [GENERATORS]: () => () => lean.runAll([joinLean()]),
       ...size <= EFFECT_MOST && {
         Effect: withEffect(({ Effect, Fiber, wait }) =>
           Effect.gen(function* () {

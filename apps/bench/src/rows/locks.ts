@@ -2,10 +2,11 @@ import type { Future } from "@pendant/futures";
 import { type Guard, Latch, Mutex, Semaphore, SharedMutex } from "@pendant/sync";
 import { run, type Task, yieldNow } from "@pendant/task";
 import { withEffect, withStd } from "../peers.ts";
-import type { Contender, TimedRow } from "../row.ts";
+import { type Contender, GENERATORS, type TimedRow } from "../row.ts";
 import { BareSemaphore } from "./sync/bare.ts";
 import { Machine, runAll, sum, times } from "./sync/drive.ts";
 import { contend } from "./sync/promise-loops.ts";
+import * as lean from "./sync/generators.ts";
 
 type Take = () => Future<Disposable>;
 
@@ -32,9 +33,22 @@ function own(make: () => Take, count: number, tasks: number): Record<string, Con
   };
 }
 
+function* takeLeanTurns(lock: lean.Semaphore, turns: number, waits: boolean): lean.Steps<number> {
+  for (let i = 0; i < turns; i++) {
+    yield* lock.acquire();
+    if (waits) yield* lean.yieldNow();
+    lock.release();
+  }
+  return turns;
+}
+
 function peers(permits: number, count: number, tasks: number): Record<string, Contender> {
   return {
     bare: () => () => contend(new BareSemaphore(permits), count, tasks),
+    [GENERATORS]: () => () => {
+      const semaphore = new lean.Semaphore(permits);
+      return lean.runAll(times(tasks, () => takeLeanTurns(semaphore, count / tasks, tasks > 1)));
+    },
     "async-sema": async () => {
       const { Sema } = await import("async-sema");
       return () => contend(new Sema(permits, { capacity: tasks }), count, tasks);

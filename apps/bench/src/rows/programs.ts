@@ -12,11 +12,12 @@ import {
 } from "@pendant/task";
 import type { Effect as EffectType, Queue as QueueType } from "effect";
 import { withEffect, withStd } from "../peers.ts";
-import type { Batch, Row } from "../row.ts";
+import { type Batch, GENERATORS, type Row } from "../row.ts";
 import { one, oneAsync, repeat } from "../sequence-row.ts";
 import { BareChannel, BareSemaphore, bareTimeout, untilAborted } from "./sync/bare.ts";
 import { sum, times } from "./sync/drive.ts";
 import { ends, type PromiseChannel, type PromiseLock } from "./sync/promise-loops.ts";
+import * as lean from "./sync/generators.ts";
 
 const LIMIT_MS = 1000;
 const CAPACITY = 16;
@@ -235,6 +236,20 @@ function fanOutWithLock(count: number): Row {
       lock.release(guard);
     }
   }
+  function* leanJob(lock: lean.Semaphore): lean.Steps<number> {
+    const value = yield* lean.one();
+    yield* lock.acquire();
+    try {
+      return value * (yield* lean.one());
+    } finally {
+      lock.release();
+    }
+  }
+  function* leanLane(lock: lean.Semaphore): lean.Steps<number> {
+    let total = 0;
+    for (let i = 0; i < count / WIDTH; i++) total += yield* leanJob(lock);
+    return total;
+  }
 
   return {
     name: "program: fan-out with a lock",
@@ -259,6 +274,11 @@ function fanOutWithLock(count: number): Row {
         const lock = new BareSemaphore(1);
         const lane = repeat(count / WIDTH, () => limit(jobAsync(lock)));
         return Promise.all(times(WIDTH, lane)).then(sum);
+      },
+      // With no time limits.
+      [GENERATORS]: () => () => {
+        const lock = new lean.Semaphore(1);
+        return lean.runAll(times(WIDTH, () => leanLane(lock)));
       },
       "p-map, async-sema": async () => {
         const [{ default: pMap }, { Sema }] = [await import("p-map"), await import("async-sema")];

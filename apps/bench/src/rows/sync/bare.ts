@@ -1,7 +1,7 @@
 // Lean promise-based primitives: the floor. They cannot be cancelled or closed.
 
 /** A linked queue, since `Array.prototype.shift` is slow on long arrays. */
-class Waiters<T> {
+export class Waiters<T> {
   private head: { value: T; next: Waiters<T>["head"] } | undefined = undefined;
   private tail: Waiters<T>["head"] = undefined;
 
