@@ -37,7 +37,9 @@ export interface TaskDump {
 
 /** Takes a snapshot of every live task of this thread. */
 export function dump(): TaskDump {
-  return dumpOf(liveRoots);
+  const roots: Group[] = [];
+  for (let entry = liveRoots.first; entry !== undefined; entry = entry.next) roots.push(entry.data);
+  return dumpOf(roots);
 }
 
 /** Takes a snapshot of the tasks in `roots`. */

@@ -1,3 +1,4 @@
+import { FutureList } from "@pendant/futures";
 import { GraceError } from "../errors.ts";
 import { AwaitedChild } from "./awaited-child.ts";
 import { type Fiber, SERVICE } from "./fiber.ts";
@@ -8,8 +9,8 @@ import { Joiners } from "./joiners.ts";
 const MAX_NAME_DEPTH = 64;
 const MAX_SOURCE_LENGTH = 48;
 
-/** The trees that have unfinished tasks. */
-export const liveRoots: Set<Group> = new Set();
+/** The trees that have unfinished tasks. On Node, a `Set` of them costs a quarter of a `run`. */
+export const liveRoots: FutureList<Group> = new FutureList();
 
 /** Set once a signal or a stray error has begun to end the process. */
 export const processState: { isExiting: boolean } = { isExiting: false };

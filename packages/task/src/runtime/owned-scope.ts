@@ -1,4 +1,4 @@
-import type { Future } from "@pendant/futures";
+import { type Future, FutureCore } from "@pendant/futures";
 import { newTree, type TaskSettings, withSettings } from "./environment.ts";
 import { combine } from "./failures.ts";
 import { CLEANUP, type Fiber, runningFiber } from "./fiber.ts";
@@ -9,6 +9,8 @@ import { type FailedTask, ScopeSupervisor } from "./scope-supervisor.ts";
 
 /** Looks after `new Scope()`. It has no body and no parent: its owner ends it with `join`. */
 export class OwnedScope extends ScopeSupervisor<never> {
+  /** Its place in `liveRoots`. */
+  readonly entry: FutureCore<Group>;
   /** The failure, as a promise, so that the host reports it unless someone joins in time. */
   private unclaimed: Promise<never> | undefined = undefined;
   private isReported = false;
@@ -23,6 +25,7 @@ export class OwnedScope extends ScopeSupervisor<never> {
   ) {
     super(onError);
     this.group = new Group(this, withSettings(runningFiber()?.env ?? newTree(), settings));
+    this.entry = new FutureCore(this.group);
     observers.onOwnedGroup?.(this.group);
   }
 
@@ -45,7 +48,7 @@ export class OwnedScope extends ScopeSupervisor<never> {
   }
 
   override spawning(): void {
-    if (this.group.newest === undefined) liveRoots.add(this.group);
+    this.markLive();
   }
 
   override childEnded(group: Group, child: Fiber): void {
@@ -59,7 +62,7 @@ export class OwnedScope extends ScopeSupervisor<never> {
   }
 
   override joined(group: Group): void {
-    if (group.hasCleanup) liveRoots.add(group);
+    if (group.hasCleanup) this.markLive();
   }
 
   // An async disposer calls `join` in its cleanup entry, but `await` polls it from outside.
@@ -87,15 +90,19 @@ export class OwnedScope extends ScopeSupervisor<never> {
 
   override closed(group: Group): void {
     for (const dependents of this.dependentSets.splice(0)) dependents.delete(group);
-    liveRoots.delete(group);
+    this.entry.unlist();
     if (group.errors !== undefined) group.errors = [combine(group.errors)];
     this.reportIfUnclaimed();
     super.closed(group);
   }
 
+  private markLive(): void {
+    if (this.entry.list === undefined) liveRoots.push(this.entry);
+  }
+
   private forgetIfIdle(): void {
     const { newest, services } = this.group;
-    if (newest === undefined && !services?.size) liveRoots.delete(this.group);
+    if (newest === undefined && !services?.size) this.entry.unlist();
   }
 
   private reportIfUnclaimed(): void {

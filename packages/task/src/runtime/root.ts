@@ -1,4 +1,4 @@
-import type { Result } from "@pendant/futures";
+import { FutureCore, type Result } from "@pendant/futures";
 import { CancelledError } from "../errors.ts";
 import type { Call, Work } from "../task.ts";
 import { ignoreAbort, stopOnAbort } from "./abort-listeners.ts";
@@ -32,6 +32,8 @@ const supervisor = new RootSupervisor();
 /** The top of a task tree. */
 export class Root<T> extends Group {
   readonly fiber: Fiber;
+  /** Its place in `liveRoots`. */
+  readonly entry: FutureCore<Group> = new FutureCore<Group>(this);
   private readonly signal: AbortSignal | undefined;
   private readonly settle: (outcome: Result<T>, wasCancelled: boolean) => void;
 
@@ -45,13 +47,13 @@ export class Root<T> extends Group {
     this.settle = settle;
     this.fiber = this.makeBody(work, options?.name);
     this.fiber.wake();
-    liveRoots.add(this);
+    liveRoots.push(this.entry);
     if (this.signal !== undefined) stopOnAbort(this.signal, this);
   }
 
   /** Gives the outcome of the closed tree to whoever started it. */
   report(): void {
-    liveRoots.delete(this);
+    this.entry.unlist();
     if (this.signal !== undefined) ignoreAbort(this.signal, this);
     if (this.hasValue) return this.settle({ ok: true, value: this.value as T }, false);
     if (this.errors) return this.settle({ ok: false, error: combine(this.errors) }, false);

@@ -1,7 +1,7 @@
 import type { Result, SimulatedClock } from "@pendant/futures";
 import { dumpOf, type TaskDump } from "../dump.ts";
 import { DeadlockError } from "../errors.ts";
-import { liveRoots } from "../runtime/inspect.ts";
+import type { OwnedScope } from "../runtime/owned-scope.ts";
 import { Root } from "../runtime/root.ts";
 import { Call, type Task } from "../task.ts";
 import { Driver, type Stall } from "./driver.ts";
@@ -111,7 +111,7 @@ export class Trial<T> {
     const error = this.explain(stall);
     this.root.fail(error);
     await this.windDown(() => this.isFinished);
-    liveRoots.delete(this.root);
+    this.root.entry.unlist();
     return this.outcome ?? { ok: false, error };
   }
 
@@ -124,7 +124,7 @@ export class Trial<T> {
       while (open[closed]?.isClosed) closed++;
       return closed === open.length;
     });
-    for (const group of open) liveRoots.delete(group);
+    for (const group of open) (group.supervisor as OwnedScope).entry.unlist();
   }
 
   private async windDown(isOver: () => boolean): Promise<void> {
