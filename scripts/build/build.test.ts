@@ -9,6 +9,7 @@ class Future {
   constructor() { this.state = FRESH; }
   pend(cx) { return [FRESH, cx]; }
   next() { return FRESH; }
+  then() { return this.pend("awaiter"); }
 }
 class Secret { constructor() { this.secret = HIDDEN; } }
 class Listed { constructor() { this.size = new Set([1]).size; } }
@@ -110,6 +111,22 @@ test("an override that asks for Future's method gets a copy, with that method's 
     class Hot extends Future { pend(cx) { return this.inlinePend(cx); } }
     export const result = [new Hot().pend("cx"), FRESH];`);
   assert.doesNotMatch(built, /inlinePend/);
+});
+
+test("a future gets its own copy of each method that neither it nor a base overrides", async () => {
+  const { built } = await rewritten(`
+    class Plain extends Future {}
+    class Own extends Future { pend() { return "own"; } }
+    export class OfOwn extends Own {}
+    export class Unrelated extends Secret {}
+    export const futures = [new Plain(), new OfOwn()];
+    export const result = futures.map((each) => [each.pend("cx"), each.next(), each.then()]);`);
+  const { futures, Unrelated } = await load(built);
+  const methods = (prototype) => Object.getOwnPropertyNames(prototype).slice(1).join();
+  assert.deepEqual(
+    [...futures.map(Object.getPrototypeOf), Unrelated.prototype].map(methods),
+    ["pend,next,then", "next,then", ""],
+  );
 });
 
 test("an export that can change stays live", async () => {

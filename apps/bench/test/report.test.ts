@@ -27,7 +27,7 @@ test("a workload counts once in the median, and any of its rows can be the worst
 });
 
 test("Effect, Effection and the floors are never the best library", () => {
-  const apart = { "yield*": 1, Effect: 1, Effection: 1, bare: 1, thenable: 1 };
+  const apart = { "yield*": 1, Effect: 1, Effection: 1, bare: 1, thenable: 1, generators: 1 };
   deepEqual(ratios([...lines("a", apart), ...lines("b", { ...apart, slow: 8, fast: 4 })]), [4]);
 });
 

@@ -120,6 +120,23 @@ test("timers fire by deadline and then by age, whichever others are cancelled", 
   fc.assert(property, { seed: 1 });
 });
 
+test("the next deadline is right as timers start, fire and are cancelled in any order", () => {
+  const step = fc.tuple(fc.constantFrom("start", "start", "cancel", "advance"), fc.nat(30));
+  const property = fc.property(fc.array(step, { maxLength: 200, size: "max" }), (steps) => {
+    const clock = new SimulatedClock();
+    let live = [];
+    for (const [kind, n] of steps) {
+      if (kind === "start") live.push(Timer.after(clock, [20, 20, 100, 1 + n][n % 4]));
+      else if (kind === "cancel") live.splice(n % live.length, 1)[0]?.cancel();
+      else clock.advance(n % 8);
+      live = live.filter(({ deadline }) => deadline > clock.now());
+      assert.equal(clock.timerCount, live.length);
+      assert.equal(clock.nextDeadline ?? Infinity, Math.min(...live.map((t) => t.deadline)));
+    }
+  });
+  fc.assert(property, { seed: 1 });
+});
+
 test("cancelling one of 100,000 timers looks at only a few dozen others", () => {
   const clock = new SimulatedClock();
   const timers = Array.from({ length: 100_000 }, (_, i) => Timer.at(clock, 1 + i * 7919 % 100_003));

@@ -99,6 +99,8 @@ test(
 test("a send or an emit that nobody waits for is reported, and a late one is not", async () => {
   assert.match((await runProgram(PROGRAM, ["forgotten"])).stderr, /send was never waited for/);
   assert.match((await runProgram(PROGRAM, ["forgotten emit"])).stderr, /emit was never waited/);
+  const { stderr } = await runProgram(PROGRAM, ["forgotten among many"]);
+  assert.match(stderr, /^A channel's send was never waited for.*\nend\n$/);
   assert.equal((await runProgram(PROGRAM, ["sent later"])).stderr, "");
 });
 
@@ -159,7 +161,9 @@ for (
     ["plain functions that give no promise leave AsyncLocalStorage off", "plain makers", "false\n"],
     ["the first async task may be a plain function", "plain first", "TimeoutError kept\n"],
     ["a function may give its first promise after many calls", "cache miss", "TimeoutError kept\n"],
-    ["async tasks work on a Deno without its internal API", "no internals", "TimeoutError kept\n"],
+    ["with no other storage in use, a task copies no map of them", "no copy", "false false\n"],
+    ["async tasks work on a host without its internal API", "no internals", "TimeoutError kept\n"],
+    ["async tasks work on a host whose internal API has changed", "changed", "TimeoutError kept\n"],
   ]
 ) {
   test(title, async () => {

@@ -23,8 +23,7 @@ export function newContextSlot<T>(): ContextSlot<T> | undefined {
   const isDeno = "Deno" in globalThis;
   try {
     const host = isDeno ? denoContext<T>() : nodeContext<T>(storage, hooks.AsyncResource);
-    const slot = host && directSlot<T>(host, storage);
-    if (slot !== undefined && coexists(slot, hooks)) return slot;
+    if (host !== undefined && works<T>(host, storage, hooks)) return directSlot<T>(host, storage);
   } catch {
     // This version of the host is built in another way.
   }
@@ -71,14 +70,24 @@ function directSlot<T>(
   };
 }
 
-/** Whether `slot` and a user's storage each keep their value when the other is used. */
-function coexists<T>(slot: ContextSlot<T>, hooks: AsyncHooks): boolean {
-  const storage = new hooks.AsyncLocalStorage<T | undefined>();
-  const value = {} as T;
-  const keeps = (outer: ContextSlot<T>, inner: ContextSlot<T>): boolean =>
-    outer.run(value, () => {
+/** Whether a direct slot and a user's storage each keep their value when the other is used. */
+function works<T>(
+  host: HostContext<T>,
+  storage: AsyncLocalStorage<unknown>,
+  hooks: AsyncHooks,
+): boolean {
+  const [slot, other] = [directSlot(host, storage), new hooks.AsyncLocalStorage<T | undefined>()];
+  const [value, before] = [{} as T, host.get()];
+  function keeps(outer: ContextSlot<T>, inner: ContextSlot<T>): boolean {
+    host.set(undefined);
+    return outer.run(value, () => {
       inner.disable();
       return inner.run({} as T, () => outer.getStore() === value);
     });
-  return keeps(storage, slot) && keeps(slot, storage);
+  }
+  try {
+    return keeps(other, slot) && keeps(slot, other);
+  } finally {
+    host.set(before);
+  }
 }

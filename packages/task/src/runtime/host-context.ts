@@ -78,7 +78,9 @@ export function nodeContext<T>(
   storage: AsyncLocalStorage<unknown>,
   Resource: typeof AsyncResource,
 ): HostContext<T, Frame<T>> | undefined {
-  const resource = storage.run({}, () => new Resource("PendantTask"));
+  const make = (): AsyncResource => new Resource("PendantTask");
+  // Outside a resource's scope, `run` would leave its caller with a frame that must be copied.
+  const resource = make().runInAsyncScope(() => storage.run({}, make));
   const key = Object.getOwnPropertySymbols(resource).find((s) => s.description === "context_frame");
   const Frame: FrameClass<T> | undefined = key && Reflect.get(resource, key)?.constructor;
   if (Frame === undefined) return undefined;

@@ -1,3 +1,5 @@
+import process from "node:process";
+import { setFlagsFromString } from "node:v8";
 import { Notification, ready } from "@pendant/futures";
 import { fromPromise, never, race, run, Scope, withTimeout, yieldNow } from "@pendant/task";
 import { heapGrowth, liveHeap } from "../../../../test-support/heap.ts";
@@ -10,6 +12,10 @@ const repeat = (step) => (count) =>
     for (let i = 0; i < count; i++) yield* step();
   });
 
+// A rule that engines are to adopt, by which a frozen promise takes no private field.
+if (!("Deno" in globalThis || "Bun" in globalThis) && parseInt(process.versions.node) >= 26) {
+  setFlagsFromString("--js-nonextensible-applies-to-private");
+}
 const promises = [new Promise(() => {}), Object.freeze(new Promise(() => {}))];
 const insideTask = [];
 

@@ -3,6 +3,7 @@ import process from "node:process";
 import { flushBeforeExit, Notification } from "@pendant/futures";
 import { channel } from "@pendant/sync";
 import { main, never, produce, run, Scope, scope, sleep, withTimeout } from "@pendant/task";
+import { liveHeap } from "../../../../test-support/heap.ts";
 import { after, failAfter } from "../support.ts";
 
 function* service(cleanupMs) {
@@ -116,6 +117,20 @@ const programs = {
   async "forgotten emit"() {
     await using s = new Scope();
     await produce(s, (emit) => (emit(1), sleep(5))).receive();
+  },
+  async "forgotten among many"() {
+    const { sender } = channel(10_000);
+    const send = async (_, task) => {
+      for (let i = 0; i < 500; i++) {
+        const sent = sender.send(i);
+        if (task === 2 && i === 250) sender.send(i);
+        await sent;
+      }
+    };
+    await Promise.all(Array.from({ length: 4 }, send));
+    await liveHeap();
+    await sleep(20);
+    console.error("end");
   },
   async "sent later"() {
     const { sender } = channel(4);
