@@ -2,6 +2,7 @@ import { deepEqual, equal, match } from "node:assert/strict";
 import { test } from "node:test";
 import { bindingTable } from "../src/report/binding.ts";
 import { compare, medianOf, worstOf } from "../src/report/compare.ts";
+import { floorTable } from "../src/report/floors.ts";
 import { lossTable } from "../src/report/headline.ts";
 import { targetTable } from "../src/report/targets.ts";
 import { bestLibrary, linesOf } from "../src/results.ts";
@@ -55,6 +56,13 @@ test("growth is judged against that of bare promises", () => {
     targetTable([...sized(1000, 10, 1), ...sized(100_000, 40, 2)]),
     /growth.* 0.50× \*\*missed/,
   );
+});
+
+test("a floor is shown against the best peer, beside the form that it bounds", () => {
+  const costs = { "yield*": 4, await: 16, generators: 2, thenable: 10, slow: 20, Effect: 8 };
+  const shown = floorTable(lines("channel ping-pong", costs));
+  match(shown, /thenable +\| `await` +\| 0.80× \/ 0.50×/);
+  match(shown, /generators +\| `yield\*` +\| 4.0× \/ 2.0×/);
 });
 
 test("the binding's table has every metric of its rows, each the right way up", () => {

@@ -1,5 +1,5 @@
 import { bestLibrary, type Line, peers } from "../results.ts";
-import { BARE, THENABLE } from "../row.ts";
+import { BARE, GENERATORS, THENABLE } from "../row.ts";
 import { type Against, compare, type Comparison, medianOf, worstOf } from "./compare.ts";
 import { type RuntimeRow, runtimeTable, times } from "./format.ts";
 
@@ -54,7 +54,7 @@ const TARGETS: RuntimeRow[] = [
     "a ready `await`: the leanest thenable",
     "each",
     WITHIN_A_TENTH,
-    rows(ALL, "await", THENABLE),
+    rows(/^ready future/, "await", THENABLE),
   ),
   ...Object.entries(HARD_ROWS).flatMap(([title, names]) =>
     [1, 2].map((goal) =>
@@ -92,6 +92,7 @@ const TARGETS: RuntimeRow[] = [
   ),
   target("growth from 1,000 tasks to 100,000: bare", "each", 1, growth("yield*")),
   target("growth from 1,000 tasks to 100,000: bare, by `await`", "each", 1, growth("await")),
+  target("the same, for the leanest scheduler of generators", "each", 1, growth(GENERATORS)),
 ];
 
 /** Whether each speed target is met, on each runtime. */

@@ -6,6 +6,7 @@ import type { Line } from "../results.ts";
 import { bindingTable } from "./binding.ts";
 import { chart } from "./chart.ts";
 import { figureTables } from "./figures.ts";
+import { floorTable } from "./floors.ts";
 import { headlineTable, lossTable, othersTable } from "./headline.ts";
 import { targetTable } from "./targets.ts";
 
@@ -17,7 +18,9 @@ const MARKED = /(<!-- bench: (\w+) -->).*?(<!-- bench: end -->)/gs;
 
 /** What a run prints, as Markdown. */
 export function report(lines: Line[], setting: string): string {
-  const tables = [figureTables, headlineTable, othersTable, targetTable].map((make) => make(lines));
+  const tables = [figureTables, headlineTable, othersTable, targetTable, floorTable].map((make) =>
+    make(lines)
+  );
   return `${setting}.\n\n${tables.join("\n\n")}\n`;
 }
 
@@ -28,6 +31,7 @@ export function publish(lines: Line[], setting: string): void {
     others: othersTable(lines),
     losses: lossTable(lines),
     targets: targetTable(lines),
+    floors: floorTable(lines),
     binding: bindingTable(lines),
   };
   for (const path of PAGES.map((page) => join(ROOT, page))) {

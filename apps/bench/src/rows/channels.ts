@@ -2,11 +2,12 @@ import { timeoutOr } from "@pendant/futures";
 import { broadcast, type Channel, channel, CLOSED, oneshot, watch } from "@pendant/sync";
 import { type Task, yieldNow } from "@pendant/task";
 import { withEffect, withEffection, withStd } from "../peers.ts";
-import { type Batch, GENERATORS, type TimedRow } from "../row.ts";
+import { type Batch, GENERATORS, THENABLE, type TimedRow } from "../row.ts";
 import { BareChannel, bareTimeout } from "./sync/bare.ts";
 import { awaitAll, Machine, runAll, sum, times } from "./sync/drive.ts";
 import * as lean from "./sync/generators.ts";
 import { ends, pingPong, sendOnes, stream } from "./sync/promise-loops.ts";
+import { thenableChannel } from "./sync/thenables.ts";
 
 const ALL_AT_ONCE = { concurrency: "unbounded" } as const;
 const LIMIT_MS = 10_000;
@@ -47,6 +48,7 @@ function streamRow(name: string, capacity: number, pairs: number, count: number)
       },
       await: () => () => stream(channel<number>(capacity), count, pairs),
       bare: () => () => stream(ends(new BareChannel(capacity)), count, pairs),
+      [THENABLE]: () => () => stream(thenableChannel(), count, pairs),
       ...withStd(({ Channel }) => () => stream(ends(new Channel({ capacity })), count, pairs)),
       Effect: withEffect(({ Effect, Queue }) =>
         Effect.gen(function* () {
@@ -129,7 +131,10 @@ function pingPongRow(name: string, count: number, isTimed: boolean): TimedRow {
       },
       await: () => () => pingPong(pair(), count, answer),
       bare: () => byPromises(() => new BareChannel(1)),
-      ...!isTimed && { [GENERATORS]: () => () => leanPingPong(count) },
+      ...!isTimed && {
+        [GENERATORS]: () => () => leanPingPong(count),
+        [THENABLE]: () => () => pingPong([thenableChannel(), thenableChannel()], count),
+      },
       // Its own `deadline` is slower than a plain `setTimeout`.
       ...withStd(({ Channel }) => byPromises(() => new Channel({ capacity: 1 }))),
       Effect: withEffect(({ Effect, Queue }) =>

@@ -2,11 +2,12 @@ import type { Future } from "@pendant/futures";
 import { type Guard, Latch, Mutex, Semaphore, SharedMutex } from "@pendant/sync";
 import { run, type Task, yieldNow } from "@pendant/task";
 import { withEffect, withStd } from "../peers.ts";
-import { type Contender, GENERATORS, type TimedRow } from "../row.ts";
+import { type Contender, GENERATORS, THENABLE, type TimedRow } from "../row.ts";
 import { BareSemaphore } from "./sync/bare.ts";
 import { Machine, runAll, sum, times } from "./sync/drive.ts";
-import { contend } from "./sync/promise-loops.ts";
 import * as lean from "./sync/generators.ts";
+import { contend } from "./sync/promise-loops.ts";
+import { ThenableSemaphore } from "./sync/thenables.ts";
 
 type Take = () => Future<Disposable>;
 
@@ -45,6 +46,7 @@ function* takeLeanTurns(lock: lean.Semaphore, turns: number, waits: boolean): le
 function peers(permits: number, count: number, tasks: number): Record<string, Contender> {
   return {
     bare: () => () => contend(new BareSemaphore(permits), count, tasks),
+    [THENABLE]: () => () => contend(new ThenableSemaphore(permits), count, tasks),
     [GENERATORS]: () => () => {
       const semaphore = new lean.Semaphore(permits);
       return lean.runAll(times(tasks, () => takeLeanTurns(semaphore, count / tasks, tasks > 1)));

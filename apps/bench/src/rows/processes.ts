@@ -5,10 +5,19 @@ import process from "node:process";
 import { createInterface } from "node:readline";
 import { openProcess } from "@pendant/streams/process";
 import { run, scope } from "@pendant/task";
-import type { Row } from "../row.ts";
+import type { Contender, Row } from "../row.ts";
 
 /** Runs a program `count` times, with all three pipes, and counts the lines that it prints. */
 function running(command: string, args: string[], count: number): Row["contenders"] {
+  const spawning = (detached: boolean): Contender => () => async () => {
+    let lines = 0;
+    for (let i = 0; i < count; i++) {
+      const child = spawn(command, args, { detached });
+      createInterface(child.stdout).on("line", () => lines++);
+      equal((await once(child, "close"))[0], 0);
+    }
+    return lines;
+  };
   return {
     "yield*": () => () =>
       run(function* () {
@@ -31,15 +40,9 @@ function running(command: string, args: string[], count: number): Row["contender
       }
       return lines;
     },
-    "node:child_process": () => async () => {
-      let lines = 0;
-      for (let i = 0; i < count; i++) {
-        const child = spawn(command, args);
-        createInterface(child.stdout).on("line", () => lines++);
-        equal((await once(child, "close"))[0], 0);
-      }
-      return lines;
-    },
+    "node:child_process": spawning(false),
+    // In a group of its own, which is the least that ending its descendants takes.
+    bare: spawning(true),
   };
 }
 

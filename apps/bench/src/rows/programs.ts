@@ -16,8 +16,8 @@ import { type Batch, GENERATORS, type Row } from "../row.ts";
 import { one, oneAsync, repeat } from "../sequence-row.ts";
 import { BareChannel, BareSemaphore, bareTimeout, untilAborted } from "./sync/bare.ts";
 import { sum, times } from "./sync/drive.ts";
-import { ends, type PromiseChannel, type PromiseLock } from "./sync/promise-loops.ts";
 import * as lean from "./sync/generators.ts";
+import { ends, type PromiseChannel, type PromiseLock } from "./sync/promise-loops.ts";
 
 const LIMIT_MS = 1000;
 const CAPACITY = 16;

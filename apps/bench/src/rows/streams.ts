@@ -202,6 +202,14 @@ function frames(
         for (let got; (got = await read(reader)).status === "data";) total += got.data.length;
         return total;
       },
+      // It only copies each frame, and is told where they are.
+      bare: (input = Uint8Array.from(Buffer.concat(chunks()))) => () => {
+        const copies = [];
+        for (let at = 0; at < input.length; at += frame.length) {
+          copies.push(input.slice(at, at + kept));
+        }
+        return copies.reduce((total, copy) => total + copy.length, 0);
+      },
       serialport: async (input = chunks()) => {
         const library = await import("serialport");
         return () => feed<Buffer>(peer(library), input, (bytes) => bytes.length);

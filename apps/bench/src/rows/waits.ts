@@ -5,6 +5,7 @@ import type { Effect } from "effect";
 import { type EffectLibrary, withEffect, withStd } from "../peers.ts";
 import { type Contender, OUTSIDE, THENABLE, type TimedRow } from "../row.ts";
 import { Machine, times } from "./sync/drive.ts";
+import { Thenable } from "./sync/thenables.ts";
 
 const COUNT = 5000;
 
@@ -48,13 +49,6 @@ function steps(name: string, step: Step<Future<unknown>>, others: {
     });
   }
   return { name, operations: COUNT, expected: COUNT, contenders };
-}
-
-/** The least that `await` can be given, short of a promise. */
-class Thenable {
-  then(resolve: (value: number) => void): void {
-    resolve(1);
-  }
 }
 
 function readyFuture(): TimedRow {
