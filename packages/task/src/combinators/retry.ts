@@ -59,10 +59,10 @@ export function retry<T>(
     throw new UsageError("A task runs only once, so retry needs a function: retry(() => task()).");
   }
   checkOptions(options, RETRY_OPTIONS, "retry");
-  for (const name of ["retries", "minDelay", "maxDelay", "jitter"] as const) {
-    const value = options[name] ?? 0;
-    if (!(value >= 0)) throw new UsageError(`retry's ${name} must be 0 or more, not ${value}.`);
-  }
+  checkNotNegative(options.retries, "retries");
+  checkNotNegative(options.minDelay, "minDelay");
+  checkNotNegative(options.maxDelay, "maxDelay");
+  checkNotNegative(options.jitter, "jitter");
   return attempts(fn, options) as AwaitableTask<T>;
 }
 
@@ -87,6 +87,11 @@ function* attempts<T>(fn: (attempt: number) => TaskOrPromise<T>, options: RetryO
 }
 
 makeAwaitable(attempts);
+
+function checkNotNegative(value: number | undefined, name: string): void {
+  if ((value ?? 0) >= 0) return;
+  throw new UsageError(`retry's ${name} must be 0 or more, not ${value}.`);
+}
 
 function isFinal(error: unknown): boolean {
   return error instanceof CancelledError || error instanceof UsageError;
