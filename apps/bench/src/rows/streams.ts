@@ -204,11 +204,11 @@ function frames(
       },
       // It only copies each frame, and is told where they are.
       bare: (input = Uint8Array.from(Buffer.concat(chunks()))) => () => {
-        const copies = [];
+        let total = 0;
         for (let at = 0; at < input.length; at += frame.length) {
-          copies.push(input.slice(at, at + kept));
+          total += input.slice(at, at + kept).length;
         }
-        return copies.reduce((total, copy) => total + copy.length, 0);
+        return total;
       },
       serialport: async (input = chunks()) => {
         const library = await import("serialport");
