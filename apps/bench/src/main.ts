@@ -115,25 +115,27 @@ function isChosen(name: string): boolean {
   return flags.contender.test(name) && (isQuick || !flags.quick);
 }
 
-/** Contenders take turns, so that a slow spell of the machine falls on all of them alike. */
-function measure({ row, file }: Entry, runtime: Runtime): Samples[Runtime] {
-  const samples: Samples[Runtime] = {};
-  const turns = new Set(contendersOf(row, runtime).filter(isChosen));
-  for (let round = 0; round < flags.rounds; round++) {
-    for (const contender of turns) {
+/** The contenders that have failed, which are not tried again. */
+const failed = new Set<string>();
+
+/** Gives each contender its sample of `round`, unless it has that already. */
+function measure({ row, file }: Entry, samples: Samples, round: number): void {
+  for (const runtime of flags.runtimes) {
+    const own = samples[runtime] ??= {};
+    for (const contender of contendersOf(row, runtime).filter(isChosen)) {
+      const title = `${contender} failed in "${row.name}" on ${runtime}`;
+      if (failed.has(title) || own[contender]?.length >= round) continue;
       try {
         const job = { file, row: row.name, contender, fromSource: flags.source };
-        const sample = takeSample(runtime, job);
-        (samples[contender] ??= []).push(sample);
+        own[contender] = [...own[contender] ?? [], takeSample(runtime, job)];
       } catch (error) {
-        console.error(`${contender} failed on ${runtime}: ${(error as Error).message}`);
-        turns.delete(contender);
-        delete samples[contender];
+        console.error(`${title}: ${(error as Error).message}`);
+        failed.add(title);
+        delete own[contender];
         process.exitCode = 1;
       }
     }
   }
-  return samples;
 }
 
 const entries = await loadRows();
@@ -158,19 +160,26 @@ if (saved.setting !== setting) {
   );
 }
 
-function lacks({ row }: Entry, runtimes: readonly Runtime[]): boolean {
+function lacks({ row }: Entry, runtimes: readonly Runtime[], rounds = flags.rounds): boolean {
   return runtimes.some((runtime) =>
-    contendersOf(row, runtime).some((name) => !saved.rows[row.name]?.[runtime]?.[name])
+    contendersOf(row, runtime).some((name) =>
+      (saved.rows[row.name]?.[runtime]?.[name]?.length ?? 0) < rounds
+    )
   );
 }
 
-const left = chosen.filter((entry) => flags.resume === undefined || lacks(entry, flags.runtimes));
+for (const { row } of flags.resume === undefined ? chosen : []) {
+  for (const runtime of flags.runtimes) delete saved.rows[row.name]?.[runtime];
+}
+// Each round goes through every row, so that a slow spell of the machine spoils only one of a row's.
+const left = Array.from({ length: flags.rounds }, (_, index) => index + 1).flatMap((round) =>
+  chosen.filter((entry) => lacks(entry, flags.runtimes, round)).map((entry) => ({ entry, round }))
+);
 const end = performance.now() + flags.seconds * 1000;
 while (left.length > 0 && performance.now() < end) {
-  const entry = left.shift()!;
-  console.error(`${entry.row.name} (${left.length} to go)`);
-  const samples = saved.rows[entry.row.name] ??= {};
-  for (const runtime of flags.runtimes) samples[runtime] = measure(entry, runtime);
+  const { entry, round } = left.shift()!;
+  console.error(`round ${round}: ${entry.row.name} (${left.length} to go)`);
+  measure(entry, saved.rows[entry.row.name] ??= {}, round);
   save(flags.out, saved);
 }
 if (left.length > 0) process.exit(process.exitCode ?? 3);
