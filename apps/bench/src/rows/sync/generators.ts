@@ -1,5 +1,5 @@
 // The leanest scheduler of generators: the least that an engine charges for our `yield*`. It has no
-// cancel, no errors and no turns for the host, and its waits allocate nothing.
+// cancel, no errors and no turns for the host, and all its waits share one iterator.
 import { Waiters } from "./bare.ts";
 
 export type Steps<T> = Generator<unknown, T, unknown>;
