@@ -39,13 +39,16 @@ export class Awaiter extends Context {
   /** The owner's next older wait. */
   declare older: Awaiter | undefined;
   declare private newer: Awaiter | undefined;
-  declare private readonly owner: AwaitOwner | undefined;
+  /** The task that it belongs to, until that ends. */
+  declare protected owner: AwaitOwner | undefined;
   /** What it polls, or what stands in for that. It is unset once the wait is over. */
   declare private future: Pollable<unknown> | undefined;
-  /** What `then` gave, once it has had to wait. */
-  declare private promise: Promise<unknown> | undefined;
+  declare private isListed: boolean;
+  /** Its clock while it has no task. */
+  declare private keptClock: Clock;
   declare private resume: (() => void) | undefined;
-  declare private isWoken: boolean;
+  /** Whether it has to be polled again. */
+  declare protected isWoken: boolean;
 
   /** Only `then` makes one. */
   constructor(future: Pollable<unknown>, owner: AwaitOwner | undefined) {
@@ -53,16 +56,17 @@ export class Awaiter extends Context {
     this.older = this.newer = undefined;
     this.owner = owner;
     this.future = future;
-    this.promise = this.resume = undefined;
-    this.isWoken = false;
+    this.resume = undefined;
+    this.keptClock = systemClock;
+    this.isListed = this.isWoken = false;
   }
 
   override get clock(): Clock {
-    return this.owner === undefined ? systemClock : this.owner.context.clock;
+    return this.owner?.context?.clock ?? this.keptClock;
   }
 
   override get name(): string {
-    return this.owner?.context.name ?? "await";
+    return this.owner?.context?.name ?? "await";
   }
 
   override get task(): Context | undefined {
@@ -94,16 +98,17 @@ export class Awaiter extends Context {
   }
 
   override takeLateError(error: unknown): boolean {
-    if (this.owner === undefined) return false;
-    ambient.cx = undefined;
-    return this.owner.takeLateError(error);
+    return this.task?.takeLateError(error) ?? false;
   }
 
   /** Answers a `then` whose first poll gave `value`. */
   polled(value: Poll<unknown>, onValue: OnValue, onError: OnError): Promise<unknown> {
-    if (isPending(value)) return this.wait(onValue, onError);
-    this.end();
-    return paced().then(() => deliver(value, onValue));
+    if (!isPending(value)) {
+      this.end();
+      return paced().then(() => deliver(value, onValue));
+    }
+    if (this.hasWakers || this.isWoken) return this.wait(onValue, onError);
+    return this.failed(this.dropUnwakeable(), onError);
   }
 
   /** Answers a `then` whose first poll threw `error`. */
@@ -115,8 +120,6 @@ export class Awaiter extends Context {
   /** Drops the future, and throws `error` at the `await`. */
   withdraw(error: Error): void {
     this.dropFuture();
-    // A `then` with no handler for it need not fail the process.
-    this.promise!.catch(ignore);
     this.conclude(new Outcome(true, error));
   }
 
@@ -126,25 +129,34 @@ export class Awaiter extends Context {
     this.conclude(new Outcome(false, PENDING));
   }
 
+  /** Leaves its owner, and carries on outside any task, on the same clock. */
+  release(): void {
+    this.keptClock = this.clock;
+    this.leave(this.owner!);
+    this.owner = undefined;
+  }
+
   /** Takes a result that is ready now, so that a cancel which comes next cannot withdraw it. */
   pollIfWoken(): void {
-    if (!this.isWoken) return;
+    if (!this.isWoken || this.isFinished) return;
     try {
       const value = this.poll();
-      if (!isPending(value)) this.conclude(new Outcome(false, value));
+      if (isPending(value)) this.markWaiting();
+      else this.conclude(new Outcome(false, value));
     } catch (error) {
       this.conclude(new Outcome(true, error));
     }
   }
 
-  private wait(onValue: OnValue, onError: OnError): Promise<unknown> {
-    if (!this.hasWakers && !this.isWoken) return this.failed(this.dropUnwakeable(), onError);
+  /** Joins its owner's waits, and gives the promise of a `then` that goes on after a wake. */
+  wait(onValue: OnValue, onError: OnError): Promise<unknown> {
     const { owner } = this;
     if (owner !== undefined) {
       if ((this.older = owner.newestWait) !== undefined) this.older.newer = this;
       owner.newestWait = this;
     }
-    return this.promise = this.woken().then(() => this.finish(onValue, onError));
+    this.isListed = owner !== undefined;
+    return this.woken().then(() => this.finish(onValue, onError));
   }
 
   private woken(): Promise<void> {
@@ -192,15 +204,16 @@ export class Awaiter extends Context {
   private end(): void {
     this.future = undefined;
     this.clearWakers();
-    if (this.promise !== undefined && this.owner !== undefined) this.leave(this.owner);
+    if (this.isListed) this.leave(this.owner!);
   }
 
   private leave(owner: AwaitOwner): void {
     const { older, newer } = this;
     if (newer !== undefined) newer.older = older;
-    else if (owner.newestWait === this) owner.newestWait = older;
+    else owner.newestWait = older;
     if (older !== undefined) older.newer = newer;
     this.older = this.newer = undefined;
+    this.isListed = false;
   }
 
   private dropUnwakeable(): UsageError {
@@ -248,5 +261,3 @@ function fail(error: unknown, onError: OnError): unknown {
   if (typeof onError === "function") return onError(error);
   throw error;
 }
-
-function ignore(): void {}

@@ -1,3 +1,4 @@
+import { ambient } from "./driver/ambient.ts";
 import { pace } from "./driver/pace.ts";
 import type { Clock } from "./time/clock.ts";
 import type { Waker } from "./waker.ts";
@@ -9,6 +10,8 @@ import type { Waker } from "./waker.ts";
 export abstract class Context {
   /** The newest armed waker, which links to the rest. Only `Waker` writes it. @internal */
   declare armed: Waker | undefined;
+  /** Marks the resources that this task opens. Each task has its own, above 0. */
+  declare readonly id?: number;
 
   /** Starts with no waker armed. */
   constructor() {
@@ -64,9 +67,9 @@ export abstract class Context {
     return this.armed?.since;
   }
 
-  /** Calls `fn` for a generator of this task. In place of a promise, it gives a task for `yield*`. */
+  /** Calls `fn` for a generator of this task, or gives a task for `yield*` that does. */
   call<A>(fn: (argument: A) => unknown, argument: A): unknown {
-    return fn(argument);
+    return ambient.callAsTask === undefined ? fn(argument) : ambient.callAsTask(fn, argument);
   }
 
   /** Dates the present wait. An executor calls it when the task suspends. */

@@ -14,8 +14,9 @@ export {
 export { MAX_HOST_DELAY_MS, soon } from "./driver/host-turn.ts";
 export { pace } from "./driver/pace.ts";
 export { type Runnable, RunQueue } from "./driver/run-queue.ts";
-export type { Awaiter } from "./awaiter.ts";
+export { Awaiter } from "./awaiter.ts";
 export { isCleanupWait } from "./cleanup-wait.ts";
 export { exitFlushes } from "./exit.ts";
-export { handOver, hold, planDisposal, release, unheldIn } from "./ownership.ts";
+export { dispose, passOn, resourcesIn } from "./ownership.ts";
 export { timeoutOrThrow } from "./time/timeout.ts";
+export { thenOrPrint, WITHDRAWN } from "./then-or-print.ts";

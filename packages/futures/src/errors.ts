@@ -29,3 +29,25 @@ export class ProviderDisposedError extends Error {
     super("The provider was disposed before it gave a value");
   }
 }
+
+/**
+ * The error of `prepareGiveBack`, for a future that waits for `what`.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { cannotGiveBack, Future, join, ready } from "@pendant/futures";
+ * class NextTicket extends Future<number> {
+ *   protected poll = () => Math.random();
+ *   override prepareGiveBack(): never {
+ *     throw cannotGiveBack("a ticket");
+ *   }
+ * }
+ * assert.throws(() => join(new NextTicket(), ready()), /a ticket is refused/);
+ * ```
+ */
+export function cannotGiveBack(what: string): UsageError {
+  return new UsageError(
+    `A wait for ${what} is refused in all or join: if another input failed, they could not give it ` +
+      "back. Use select, or wait for it in an async function that deals with the item itself.",
+  );
+}

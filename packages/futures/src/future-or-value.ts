@@ -1,8 +1,8 @@
 import { boxed } from "./boxed.ts";
+import { Opened } from "./children.ts";
 import type { Context } from "./context.ts";
 import { UsageError } from "./errors.ts";
 import type { Future } from "./future.ts";
-import { beginningStamp, discard } from "./ownership.ts";
 import { PENDING, type Poll, type Pollable } from "./poll.ts";
 
 /**
@@ -18,7 +18,7 @@ import { PENDING, type Poll, type Pollable } from "./poll.ts";
 export class FutureOrValue<T> {
   private future: Future<T> | undefined = undefined;
   private stored: Poll<T> = PENDING;
-  private since = 0;
+  private readonly opened = new Opened();
 
   /** Makes a slot that holds `future`, or an empty one. */
   constructor(future?: Pollable<T>) {
@@ -53,7 +53,6 @@ export class FutureOrValue<T> {
   set(future: Pollable<T>): void {
     this.reset();
     this.future = boxed(future);
-    this.since = beginningStamp();
   }
 
   /**
@@ -68,7 +67,7 @@ export class FutureOrValue<T> {
       throw new UsageError("This FutureOrValue is empty. Call set(future) before advance().");
     }
     this.future = undefined;
-    this.stored = future.pend(cx);
+    this.stored = this.opened.pend(future, cx);
     if (this.stored === PENDING) this.future = future;
     return this.hasValue;
   }
@@ -80,15 +79,16 @@ export class FutureOrValue<T> {
   take(): T {
     const value = this.value;
     this.stored = PENDING;
+    this.opened.handOver();
     return value;
   }
 
-  /** Empties the slot: drops a future, and disposes a value that nobody else holds. */
+  /** Empties the slot: drops a future, and disposes a resource that its future opened. */
   reset(): void {
-    const { future, stored } = this;
+    const { future } = this;
     this.future = undefined;
     this.stored = PENDING;
-    discard(stored, this.since);
+    this.opened.discard();
     future?.drop();
   }
 }

@@ -11,6 +11,7 @@ import {
   stateAfter,
 } from "./future-state.ts";
 import { claimSingleCopy } from "./single-copy.ts";
+import { thenOrPrint } from "./then-or-print.ts";
 import { PENDING, type Poll, type Pollable } from "./poll.ts";
 
 claimSingleCopy(import.meta.url);
@@ -105,6 +106,20 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
     this.abandon();
   }
 
+  /**
+   * Told by `all` and `join`, before the first poll, that they may call `giveBack`.
+   * @throws {UsageError} from a future that takes an item and cannot give it back.
+   */
+  prepareGiveBack(): void {}
+
+  /**
+   * Puts the item that it has taken back at the front of where it came from, because nobody will
+   * receive it. Gives false if it has taken none, or cannot.
+   */
+  giveBack(): boolean {
+    return false;
+  }
+
   /** Calls back when an unused future is first polled or dropped. @internal */
   onFirstUse(callback: () => void): void {
     this.futureState = callback;
@@ -163,8 +178,11 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
     onError?: ((error: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
     const owner = ambient.findAwaitOwner?.();
-    if (owner !== undefined && !owner.pollsDirectly) {
-      return owner.awaitAsChild(this as never, onValue as never, onError as never) as never;
+    if (owner !== undefined) {
+      if (typeof onError !== "function") return thenOrPrint(this, onValue);
+      if (!owner.pollsDirectly) {
+        return owner.wait(this as never, onValue as never, onError as never) as never;
+      }
     }
     const awaiter = new Awaiter(this, owner);
     let value: Poll<T>;

@@ -1,8 +1,8 @@
 import { ChildContexts } from "./child-contexts.ts";
-import { adopt, dropAll } from "./children.ts";
+import { adopt, dropAll, giveAllBack, Opened, prepareAll } from "./children.ts";
 import type { Context } from "./context.ts";
 import { Future } from "./future.ts";
-import { beginningStamp, bundle, discard } from "./ownership.ts";
+import { bundle } from "./ownership.ts";
 import { isPending, PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
 
 /** Up to this many children, polling them all costs less than knowing which were woken. */
@@ -13,11 +13,11 @@ class Join extends Future<unknown[]> {
   private readonly values: unknown[];
   private readonly contexts: ChildContexts | undefined;
   private unfinished: number;
-  private since = 0;
+  private readonly opened = new Opened();
 
   constructor(children: Future<unknown>[]) {
     super();
-    this.children = children;
+    prepareAll(this.children = children);
     this.values = children.map(() => PENDING);
     this.contexts = children.length > FEW ? new ChildContexts(children.length) : undefined;
     this.unfinished = children.length;
@@ -25,22 +25,28 @@ class Join extends Future<unknown[]> {
 
   protected poll(cx: Context): Poll<unknown[]> {
     const { contexts, values } = this;
-    this.since ||= beginningStamp();
     if (contexts === undefined) { for (let i = 0; i < values.length; i++) this.pollChild(i, cx); }
     else contexts.pollWoken(cx, (i, childCx) => this.pollChild(i, childCx));
-    return this.unfinished === 0 ? bundle(values, values) : PENDING;
+    if (this.unfinished > 0) return PENDING;
+    this.opened.handOver();
+    return bundle(values, values);
+  }
+
+  override giveBack(): boolean {
+    return giveAllBack(this.children.filter((_, i) => !isPending(this.values[i])));
   }
 
   protected override abandon(): void {
     this.contexts?.close();
-    discard(bundle(this.values, this.values), this.since);
+    this.giveBack();
+    this.opened.discard();
     dropAll(this.children);
   }
 
   /** Gives whether the child has finished. */
   private pollChild(index: number, cx: Context): boolean {
     if (!isPending(this.values[index])) return true;
-    if (isPending(this.values[index] = this.children[index].pend(cx))) return false;
+    if (isPending(this.values[index] = this.opened.pend(this.children[index], cx))) return false;
     this.unfinished--;
     return true;
   }
@@ -49,9 +55,9 @@ class Join extends Future<unknown[]> {
 /**
  * Waits for every future and gives their values in order.
  *
- * Cancel safety: if one fails or the join is dropped, the unfinished ones are dropped. Values
- * already produced are disposed if nobody else holds them, and lost if they are not disposable.
- * @throws {UsageError} if there are no futures.
+ * Cancel safety: if one fails or the join is dropped, the unfinished ones are dropped. Items
+ * already taken go back to where they came from, and resources that the futures opened are disposed.
+ * @throws {UsageError} if there are no futures, or one takes an item that it could not give back.
  * @example
  * ```ts
  * import { failed, join, map, ready } from "@pendant/futures";

@@ -18,6 +18,14 @@ class Mapped<T, U> extends Future<U> {
     return isPending(value) ? PENDING : this.transform(value);
   }
 
+  override prepareGiveBack(): void {
+    this.child.prepareGiveBack();
+  }
+
+  override giveBack(): boolean {
+    return this.child.giveBack();
+  }
+
   protected override abandon(): void {
     this.child.drop();
   }

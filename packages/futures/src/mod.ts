@@ -11,7 +11,7 @@ export { cleanupWait } from "./cleanup-wait.ts";
 export { Context } from "./context.ts";
 export { runningTask } from "./driver/ambient.ts";
 export { runInBackground } from "./driver/run-queue.ts";
-export { ProviderDisposedError, TimeoutError, UsageError } from "./errors.ts";
+export { cannotGiveBack, ProviderDisposedError, TimeoutError, UsageError } from "./errors.ts";
 export { flushBeforeExit, onUnreachable } from "./exit.ts";
 export { Future } from "./future.ts";
 export { FutureCore } from "./future-core.ts";
@@ -21,7 +21,7 @@ export { join } from "./join.ts";
 export { reportLateError } from "./late-error.ts";
 export { map } from "./map.ts";
 export { never } from "./never.ts";
-export { beginningStamp, bundle, discard, OPENED, openingStamp, share } from "./ownership.ts";
+export { bundle, discard, OPENED, openingStamp, share } from "./ownership.ts";
 export { isPending, PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
 export {
   BroadcastValueProvider,

@@ -23,6 +23,13 @@ export class Queue<T> {
     slots[(this.head + this.size++) & (slots.length - 1)] = item;
   }
 
+  /** Adds an item at the front. */
+  unshift(item: T): void {
+    if (this.size === this.slots.length) this.grow();
+    this.slots[this.head = (this.head - 1) & (this.slots.length - 1)] = item;
+    this.size++;
+  }
+
   /** Takes the oldest item. There must be one. */
   shift(): T {
     const { slots, head } = this;

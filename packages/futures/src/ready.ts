@@ -1,5 +1,4 @@
 import { Future } from "./future.ts";
-import { beginningStamp, discard } from "./ownership.ts";
 
 class Ready<T> extends Future<T> {
   declare private readonly value: T;
@@ -11,11 +10,6 @@ class Ready<T> extends Future<T> {
 
   protected poll(): T {
     return this.value;
-  }
-
-  protected override abandon(): void {
-    // Whatever it is, it was opened before this future was made.
-    discard(this.value, beginningStamp());
   }
 }
 
@@ -34,7 +28,7 @@ class Failed extends Future<never> {
 
 /** A future that finishes on its first poll. */
 export function ready(): Future<void>;
-/** A future that gives `value` on its first poll, or discards it if dropped before that. */
+/** A future that gives `value` on its first poll. */
 export function ready<T>(value: T): Future<T>;
 export function ready(value?: unknown): Future<unknown> {
   return new Ready(value);

@@ -1,7 +1,7 @@
-import { adopt, dropAll } from "./children.ts";
+import { adopt, dropAll, giveAllBack, Opened, prepareAll } from "./children.ts";
 import type { Context } from "./context.ts";
 import { Future } from "./future.ts";
-import { beginningStamp, bundle, discard, wrap } from "./ownership.ts";
+import { bundle, wrap } from "./ownership.ts";
 import { isPending, PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
 
 /** The futures of a `select`, by name. */
@@ -22,6 +22,14 @@ abstract class Branching<T> extends Future<T> {
     super();
     this.keys = Object.keys(branches);
     this.children = adopt("select", this.keys.map((key) => branches[key]));
+  }
+
+  override prepareGiveBack(): void {
+    prepareAll(this.children);
+  }
+
+  override giveBack(): boolean {
+    return giveAllBack(this.children);
   }
 
   protected override abandon(): void {
@@ -52,18 +60,17 @@ class Select extends Branching<Winner> {
 }
 
 class SelectAll extends Branching<Winner[]> {
-  private since = 0;
-
   protected poll(cx: Context): Poll<Winner[]> {
     const winners: Winner[] = [];
-    this.since ||= beginningStamp();
+    const opened = new Opened();
     try {
       this.children.forEach((child, i) => {
-        const value = child.pend(cx);
+        const value = opened.pend(child, cx);
         if (!isPending(value)) winners.push(wrap({ key: this.keys[i], value }, value));
       });
     } catch (error) {
-      discard(bundle(winners, winners), this.since);
+      this.giveBack();
+      opened.discard();
       throw error;
     }
     if (winners.length === 0) return PENDING;
@@ -91,7 +98,8 @@ export function select<B extends Branches>(branches: B): Future<Selected<B>> {
 
 /**
  * Like `select`, but polls every branch and gives all that finished in that poll, in key order.
- * If one fails in that poll, the values of the others are disposed if they are disposable.
+ * If one fails in that poll, the others give their channels' items back, and dispose what they
+ * opened.
  */
 export function selectAll<B extends Branches>(branches: B): Future<Selected<B>[]> {
   return new SelectAll(branches) as never;

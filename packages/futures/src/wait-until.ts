@@ -1,8 +1,9 @@
 import type { Context } from "./context.ts";
+import { cannotGiveBack } from "./errors.ts";
 import { Future } from "./future.ts";
 import { FutureCore } from "./future-core.ts";
 import type { FutureList } from "./future-list.ts";
-import { isPending, type PENDING, type Poll } from "./poll.ts";
+import { isPending, PENDING, type Poll } from "./poll.ts";
 
 /** Something to wait for, and the list whose waiters are resolved when it may have happened. */
 export interface Condition<T, Argument = void> {
@@ -14,18 +15,22 @@ export interface Condition<T, Argument = void> {
   check(argument: Argument, cx: Context): Poll<T>;
   /** Told that a wait is over and has left the list, however it ended. It may never have begun. */
   left?(argument: Argument, hasResult: boolean): void;
+  /** Puts back the item that `check` gave, which nobody will receive. `false` says that it cannot. */
+  readonly giveBack?: ((item: T) => void) | false;
 }
 
 class WaitUntil<T, Argument> extends Future<T> {
   declare private readonly condition: Condition<T, Argument>;
   declare private readonly argument: Argument;
   declare private core: FutureCore | undefined;
+  declare private taken: Poll<T>;
 
   constructor(condition: Condition<T, Argument>, argument: Argument) {
     super();
     this.condition = condition;
     this.argument = argument;
     this.core = undefined;
+    this.taken = PENDING;
   }
 
   override next(): IteratorResult<typeof PENDING, T> {
@@ -34,7 +39,7 @@ class WaitUntil<T, Argument> extends Future<T> {
 
   protected poll(cx: Context): Poll<T> {
     const { condition, argument } = this;
-    const value = condition.check(argument, cx);
+    const value = this.taken = condition.check(argument, cx);
     if (isPending(value)) {
       const core = this.core ??= new FutureCore(undefined);
       if (core.list === undefined) condition.waiters.push(core);
@@ -45,6 +50,18 @@ class WaitUntil<T, Argument> extends Future<T> {
       condition.left?.(argument, true);
     }
     return value;
+  }
+
+  override prepareGiveBack(): void {
+    if (this.condition.giveBack === false) throw cannotGiveBack(this.condition.reason);
+  }
+
+  override giveBack(): boolean {
+    const { condition, taken } = this;
+    if (isPending(taken) || !condition.giveBack) return false;
+    this.taken = PENDING;
+    condition.giveBack(taken);
+    return true;
   }
 
   protected override abandon(): void {

@@ -11,7 +11,7 @@ import {
   selectAll,
   timeout,
 } from "@pendant/futures";
-import { CountingContext, park, Probe, refuses, Resource } from "./support.ts";
+import { CountingContext, opening, park, Probe, refuses, Resource } from "./support.ts";
 
 const BOOM = new Error("boom");
 const cx = new CountingContext();
@@ -66,16 +66,19 @@ test("join gives values in argument order, and never polls a finished child agai
   assert.deepEqual(counts("polls", children), [2, 3, 2]);
 });
 
-test("an abandoned join disposes what it had collected, however it is wrapped", () => {
+test("an abandoned join disposes what its futures opened, however it is wrapped", () => {
   const values = [new Resource(), new Resource(), new Resource(), new Resource()];
-  const [a, b, c, d] = values.map((value) => ready(value));
+  const [a, b, c, d] = values.map(opening);
   park(join(a, join(b), timeout(c, 1), selectAll({ d }), never()), cx).drop();
   assert.deepEqual(counts("disposals", values), [1, 1, 1, 1]);
 });
 
-test("an abandoned join leaves alone the disposables inside a caller's own array", () => {
-  const borrowed = new Resource();
-  park(join(ready([borrowed]), never()), cx).drop();
+test("an abandoned join leaves alone what was open already, or is not Pendant's", () => {
+  const [borrowed, foreign] = [
+    new Resource(),
+    map(ready(), () => ({ [Symbol.dispose]: assert.fail })),
+  ];
+  park(join(ready(borrowed), opening(new Resource()), foreign, never()), cx).drop();
   assert.equal(borrowed.disposals, 0);
 });
 
@@ -102,7 +105,7 @@ test("selectAll reports every child that is ready in the same poll", () => {
 
 test("a selectAll that fails disposes the values of that poll", () => {
   const value = new Resource();
-  assert.throws(() => selectAll({ a: ready(value), b: new Probe().fail(BOOM) }).pend(cx), BOOM);
+  assert.throws(() => selectAll({ a: opening(value), b: new Probe().fail(BOOM) }).pend(cx), BOOM);
   assert.equal(value.disposals, 1);
 });
 
@@ -138,7 +141,7 @@ test("a slot names the remedy when it is used too early", () => {
 test("setting or resetting a slot lets go of its future or value", () => {
   const [probe, value] = [new Probe(), new Resource()];
   const slot = new FutureOrValue(probe);
-  slot.set(ready(value));
+  slot.set(opening(value));
   slot.advance(cx);
   slot.reset();
   assert.deepEqual([probe.drops, value.disposals, slot.isEmpty], [1, 1, true]);

@@ -59,10 +59,10 @@ test("a value stays valid when its future is dropped afterwards", () => {
   assert.equal(value.disposals, 0);
 });
 
-test("a ready value that is never delivered is disposed", () => {
+test("a ready value that is never delivered stays its owner's", () => {
   const value = new Resource();
   ready(value).drop();
-  assert.equal(value.disposals, 1);
+  assert.equal(value.disposals, 0);
 });
 
 test("undefined, null and false are values like any other", () => {

@@ -48,12 +48,12 @@ test("a value reaches a future made before it, and is otherwise not kept", () =>
   assert.deepEqual([task.wakes, future.isComplete, future.pend(task)], [1, false, "on time"]);
 });
 
-test("a value given to a future that is then dropped is disposed", () => {
+test("a value given to a future that is then dropped stays its giver's", () => {
   const [provider, value] = [new ValueProvider(), new Resource()];
   const future = provider.get();
   provider.resolve(value);
   future.drop();
-  assert.equal(value.disposals, 1);
+  assert.equal(value.disposals, 0);
 });
 
 test("a broadcast reaches the present futures, oldest first, and no later one", () => {
@@ -191,6 +191,6 @@ test("a callback may drop the future it is asked about, and the next", () => {
     futures[2].drop();
     return orphan;
   });
-  assert.deepEqual([count, orphan.disposals], [1, 1]);
+  assert.deepEqual([count, orphan.disposals], [1, 0]);
   assert.deepEqual(poll(futures), [PENDING, "over", "over", 3]);
 });

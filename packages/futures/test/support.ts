@@ -1,5 +1,14 @@
 import assert from "node:assert/strict";
-import { Future, PENDING, UsageError, Waker } from "@pendant/futures";
+import {
+  Future,
+  map,
+  OPENED,
+  openingStamp,
+  PENDING,
+  ready,
+  UsageError,
+  Waker,
+} from "@pendant/futures";
 
 export { CountingContext } from "../../../test-support/counting-context.ts";
 
@@ -37,14 +46,19 @@ export class Probe extends Future {
   }
 }
 
-/** A value that counts its disposals. */
+/** Stands for one of Pendant's resources, and counts its disposals. */
 export class Resource {
+  [OPENED] = openingStamp();
   disposals = 0;
 
   [Symbol.dispose]() {
     this.disposals++;
   }
 }
+
+/** A future that hands `resource` over as if its poll had opened it. */
+export const opening = (resource) =>
+  map(ready(), () => Object.assign(resource, { [OPENED]: openingStamp() }));
 
 /** Asserts that `action` throws a `UsageError` whose message matches. */
 export function refuses(action, message) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { join, never, PENDING, select, timeout } from "@pendant/futures";
+import { join, never, OPENED, openingStamp, PENDING, select, timeout } from "@pendant/futures";
 import { channel, CLOSED, EMPTY, timeoutOrClosed } from "@pendant/sync";
 import { BOOM, poll, refuses, Resource, Waiter, waiters, woken } from "./support.ts";
 
@@ -147,10 +147,15 @@ test("receiveMany leaves the items that are promised to other waiters", () => {
   assert.deepEqual([many.result(), one.result()], [[1, 2], 3]);
 });
 
-test("a batch that a join abandons is disposed item by item", () => {
-  const item = new Resource();
-  new Waiter(join(holding(1, item).receiver.receiveMany(), never())).drop();
-  assert.equal(item.disposals, 1);
+test("what a join has received goes back to the front when the join is abandoned", () => {
+  const { sender, receiver } = holding(4, 1, 2, 3, 4);
+  const wait = new Waiter(join(receiver.receive(), receiver.receiveMany(2), never()));
+  assert.deepEqual([5, 6, 7].map((item) => sender.trySend(item)), [true, true, true]);
+  wait.drop();
+  assert.deepEqual(poll(receiver.receiveMany(3)), [1, 2, 3]);
+  assert.equal(sender.trySend(8), false);
+  assert.deepEqual(poll(receiver.receiveMany()), [4, 5, 6, 7]);
+  assert.equal(sender.trySend(8), true);
 });
 
 test("closing refuses the waiting senders, and receivers drain first", () => {
@@ -231,9 +236,9 @@ test("a receiver's error is thrown at the senders", () => {
   for (const call of calls) assert.throws(call, BOOM);
 });
 
-test("items that no receiver is left to take are disposed, once", () => {
-  const item = new Resource();
-  const { receiver } = holding(1, item);
+test("Pendant's resources that no receiver is left to take are disposed, once", () => {
+  const item = Object.assign(new Resource(), { [OPENED]: openingStamp() });
+  const { receiver } = holding(2, item, { [Symbol.dispose]: assert.fail });
   const clone = receiver.clone();
   receiver.close();
   assert.equal(item.disposals, 0);

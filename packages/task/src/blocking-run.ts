@@ -1,16 +1,8 @@
-import {
-  checkOptions,
-  Clock,
-  type Result,
-  runningTask,
-  systemClock,
-  unwrap,
-  UsageError,
-} from "@pendant/futures";
+import { checkOptions, Clock, runningTask, systemClock, UsageError } from "@pendant/futures";
 import { dumpOf } from "./dump.ts";
 import { DeadlockError } from "./errors.ts";
 import { ManualExecutor } from "./executors/manual-executor.ts";
-import { Root, type RunOptions } from "./runtime/root.ts";
+import { type RunOptions, startTree } from "./runtime/root.ts";
 import type { Work } from "./task.ts";
 
 /** Steps between two looks at the timers, which a busy task must not starve. */
@@ -57,9 +49,8 @@ export function blockingRun<T>(work: Work<T>, options?: Pick<RunOptions, "name" 
   }
   const executor = new ManualExecutor();
   const clock = new BlockingClock();
-  let outcome: Result<T> | undefined;
-  const root = new Root(work, { ...options, executor, clock }, (ending) => outcome = ending);
-  while (outcome === undefined) {
+  const root = startTree<T>(work, { ...options, executor, clock });
+  while (!root.isFinished) {
     if (executor.step()) {
       if (executor.counts.steps % STEPS_PER_LOOK === 0) clock.fireDue();
       continue;
@@ -70,12 +61,12 @@ export function blockingRun<T>(work: Work<T>, options?: Pick<RunOptions, "name" 
         "blockingRun holds the thread, so nothing can wake these tasks. " +
           `Use \`await run(task)\` for promises and I/O.\n${dumpOf([root])}`,
       );
-      if (root.isStopping) throw error;
+      if (root.cancellation) throw error;
       root.fail(error);
     } // Cleanup that needs the host would otherwise hold the thread for its whole grace period.
-    else if (root.isStopping) clock.skipTo(deadline);
+    else if (root.cancellation) clock.skipTo(deadline);
     else clock.holdUntil(deadline);
     clock.fireDue();
   }
-  return unwrap(outcome);
+  return root.check() as T;
 }

@@ -1,6 +1,4 @@
-import { ambient } from "@pendant/futures/driver";
-import { currentAsyncTask } from "./runtime/async-context.ts";
-import { Fiber } from "./runtime/fiber.ts";
+import { runningNode } from "./runtime/node.ts";
 
 /**
  * A signal that aborts when the running task is cancelled, for `fetch` and the like. It does not
@@ -13,6 +11,5 @@ import { Fiber } from "./runtime/fiber.ts";
  * ```
  */
 export function currentSignal(): AbortSignal {
-  const task = ambient.cx instanceof Fiber ? ambient.cx : currentAsyncTask();
-  return (task ?? new AbortController()).signal;
+  return (runningNode() ?? new AbortController()).signal;
 }

@@ -1,15 +1,6 @@
 import { systemClock } from "@pendant/futures";
-import { AsyncTask } from "./runtime/async-task.ts";
-import { CLEANUP, type Fiber, runningFiber } from "./runtime/fiber.ts";
-import type { Group } from "./runtime/group.ts";
-import {
-  childrenOf,
-  guessName,
-  innerOf,
-  liveRoots,
-  ownName,
-  waitReasonsOf,
-} from "./runtime/inspect.ts";
+import { roots, runningNode, type TaskNode } from "./runtime/node.ts";
+import { childrenOf, guessName, innerOf, ownName, Role } from "./runtime/tree.ts";
 
 /** One live task. */
 export interface TaskInfo {
@@ -37,46 +28,37 @@ export interface TaskDump {
 
 /** Takes a snapshot of every live task of this thread. */
 export function dump(): TaskDump {
-  const roots: Group[] = [];
-  for (let entry = liveRoots.first; entry !== undefined; entry = entry.next) roots.push(entry.data);
-  return dumpOf(roots);
+  return dumpOf(childrenOf(roots));
 }
 
-/** Takes a snapshot of the tasks in `roots`. */
-export function dumpOf(roots: Iterable<Group>): TaskDump {
-  const running = runningFiber();
+/** Takes a snapshot of the tasks in `tops`. */
+export function dumpOf(tops: readonly TaskNode[]): TaskDump {
+  const running = runningNode();
   const tasks: TaskInfo[] = [];
-  const undescribed: [Fiber, TaskInfo[]][] = [];
-  for (const root of roots) {
-    if (root.body !== undefined) undescribed.push([root.body, tasks]);
-    for (const child of childrenOf(root)) undescribed.push([child, tasks]);
-  }
+  const undescribed = tops.map((top): [TaskNode, TaskInfo[]] => [top, tasks]);
   for (const [top, siblings] of undescribed) {
-    const children: TaskInfo[] = [];
-    // An unnamed body is the same task, further in.
-    let fiber = top;
-    for (let group = fiber.nested; group !== undefined; group = fiber.nested) {
-      const body = innerOf(group);
-      for (const child of childrenOf(group)) {
-        if (child !== body) undescribed.push([child, children]);
+    // A scope that an object owns is only its children.
+    const children: TaskInfo[] = top.role === Role.Owned ? siblings : [];
+    // An inner task with no name is the same task, further in.
+    const waitingFor: string[] = [];
+    let task = top;
+    for (;;) {
+      const inner = innerOf(task);
+      for (const child of childrenOf(task)) {
+        if (child !== inner) undescribed.push([child, children]);
       }
-      if (body === undefined) break;
-      if (ownName(body) !== "" || body.role === CLEANUP) {
-        undescribed.push([body, children]);
-        break;
-      }
-      fiber = body;
+      if (inner !== undefined && ownName(inner) !== "") undescribed.push([inner, children]);
+      waitingFor.unshift(...task.waitReasons);
+      if (inner === undefined || ownName(inner) !== "") break;
+      task = inner;
     }
-    const waited = waitedSeconds(fiber);
+    if (top.role === Role.Owned) continue;
+    const waited = waitedSeconds(task);
     siblings.push({
-      name: ownName(top) || (top.role === CLEANUP ? "cleanup" : guessName(top) || "unnamed"),
-      state: fiber.isRunning || fiber === running
-        ? "running"
-        : fiber.isQueued
-        ? "ready"
-        : "waiting",
-      isCancelled: top.isCancelRequested,
-      waitingFor: fiber === running ? [] : waitReasonsOf(fiber),
+      name: ownName(top) || (top.role === Role.Cleanup ? "cleanup" : guessName(top) || "unnamed"),
+      state: task.isRunning || task === running ? "running" : task.isQueued ? "ready" : "waiting",
+      isCancelled: top.isCancelled,
+      waitingFor: task === running ? [] : waitingFor,
       ...waited > 0 && { waitedSeconds: waited },
       children,
     });
@@ -84,10 +66,9 @@ export function dumpOf(roots: Iterable<Group>): TaskDump {
   return { tasks, toString: () => tasks.flatMap((task) => lines(task, "")).join("\n") };
 }
 
-function waitedSeconds(fiber: Fiber): number {
-  const supervisor = fiber.nested?.supervisor;
-  const since = (supervisor instanceof AsyncTask ? supervisor.waits()[0] : fiber)?.waitingSince;
-  if (since === undefined || fiber.clock !== systemClock) return 0;
+function waitedSeconds(task: TaskNode): number {
+  const since = (task.asyncCall?.waits[0] ?? task).waitingSince;
+  if (since === undefined || task.clock !== systemClock) return 0;
   // Rounded down, so that a wait which has only crossed a second is not said to have lasted one.
   return Math.floor(systemClock.now() / 1000) - since - 1;
 }

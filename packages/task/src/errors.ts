@@ -1,37 +1,26 @@
-let latest: { task: string; scope: object | undefined; error: CancelledError } | undefined;
+import { TimeoutError } from "@pendant/futures";
+import { WITHDRAWN } from "@pendant/futures/driver";
 
 /** What waiting for a cancelled task gives, and what the wait of a cancelled async function throws. */
 export class CancelledError extends Error {
   override name = "CancelledError";
 
-  /** Describes the cancellation of `task`, with the reason of an abort signal as its cause. */
+  /** Describes the cancellation of `task`. Its `cause` says why. */
   constructor(task: string, options?: ErrorOptions) {
     super(`Task "${task}" was cancelled`, options);
   }
-
-  /**
-   * The stack would show only the canceller, and costs more than the whole cancel. So does any error
-   * on Deno, so siblings of one name that are cancelled together share one, as the listeners of a
-   * signal share its reason. @internal
-   */
-  static withoutStack(task: string, scope: object | undefined): CancelledError {
-    if (scope !== undefined && latest?.scope === scope && latest.task === task) return latest.error;
-    if (latest === undefined) void Promise.resolve().then(() => latest = undefined);
-    const limit = Error.stackTraceLimit;
-    Reflect.set(Error, "stackTraceLimit", 0);
-    const error = new CancelledError(task);
-    Reflect.set(Error, "stackTraceLimit", limit);
-    latest = { task, scope, error };
-    return error;
-  }
 }
 
-/** What a wait throws that was still pending when its async function ended by itself. */
-export class LeftPendingError extends CancelledError {
-  constructor(task: string) {
-    super(task);
-    this.message = `Task "${task}" ended while this wait was pending, so it was withdrawn. ` +
-      "Await it, or start work that must go on with run().";
+/** What a withdrawn wait throws. It may reach code that only shares work with the task. */
+export class WithdrawnError extends CancelledError {
+  get [WITHDRAWN](): true {
+    return true;
+  }
+
+  constructor(task: string, cause: unknown) {
+    super(task, { cause });
+    this.message += ", which withdrew the waits that began inside it. If other code shares " +
+      "this work, start it with detach() or a Lazy.";
   }
 }
 
@@ -41,7 +30,9 @@ const MAX_CAUSES = 8;
 /** Whether `error`, or its cause, only answers a cancel or an abort, and so is no news. */
 export function isCancellation(error: unknown): boolean {
   for (let depth = 0; typeof error === "object" && depth < MAX_CAUSES; depth++) {
-    if (error instanceof CancelledError || (error as Error)?.name === "AbortError") return true;
+    if (error instanceof TimeoutError) return false;
+    // Clients have names of their own for it, such as axios's `CanceledError`.
+    if (/(Abort|Cancel|Cancell?ed)Error$/.test((error as Error | null)?.name ?? "")) return true;
     error = (error as Error | null)?.cause;
   }
   return false;

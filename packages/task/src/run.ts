@@ -1,6 +1,12 @@
-import { checkOptions, share } from "@pendant/futures";
-import { RUN_OPTIONS, type RunOptions, type RunPromise, startTree } from "./runtime/root.ts";
+import { checkOptions } from "@pendant/futures";
+import { RUN_OPTIONS, type RunOptions, startTree } from "./runtime/root.ts";
 import type { Work } from "./task.ts";
+
+/** A real promise for a running task tree. */
+export interface RunPromise<T> extends Promise<T> {
+  /** Asks the tree to stop. The promise settles once its cleanup has run. */
+  cancel(): void;
+}
 
 /**
  * Starts a task tree from ordinary code. It first runs in a later microtask, and always in the
@@ -11,6 +17,13 @@ import type { Work } from "./task.ts";
  */
 export function run<T>(work: Work<T>, options?: RunOptions): RunPromise<T> {
   checkOptions(options, RUN_OPTIONS, "run");
-  // Anyone may wait for the promise, so no combinator may dispose its value.
-  return startTree(work, options, share);
+  const root = startTree<T>(work, options);
+  const promise = new Promise<unknown>((resolve) => {
+    root.waiter = (result) => {
+      if (!root.hasValue && root.failures === undefined) promise.catch(() => {});
+      resolve(result);
+    };
+  }) as RunPromise<T>;
+  promise.cancel = () => root.cancel();
+  return promise;
 }

@@ -1,39 +1,29 @@
 import {
   checkOptions,
   cleanupWait,
-  discard,
   type Future,
   OPENED,
   openingStamp,
+  share,
   UsageError,
 } from "@pendant/futures";
+import { dispose } from "@pendant/futures/driver";
 import type { TaskHandle } from "./handle.ts";
-import { currentAsyncTask } from "./runtime/async-context.ts";
-import { disposal } from "./runtime/cleanup.ts";
-import { TASK_SETTINGS, type TaskSettings, withSettings } from "./runtime/environment.ts";
-import { BACKGROUND, DRAIN, type Role, runningFiber, SERVICE, SPAWNED } from "./runtime/fiber.ts";
-import type { Group } from "./runtime/group.ts";
-import { processState } from "./runtime/inspect.ts";
-import type { NestedGroup } from "./runtime/nested.ts";
-import { OwnedScope } from "./runtime/owned-scope.ts";
-import { type FailedTask, ScopeSupervisor } from "./runtime/scope-supervisor.ts";
+import { capture, outsideAsyncTask } from "./runtime/async-context.ts";
+import { TASK_SETTINGS } from "./runtime/environment.ts";
+import { runningNode, TaskNode } from "./runtime/node.ts";
+import { Phase, Role } from "./runtime/tree.ts";
+import { OwnedScope } from "./scopes/owned-scope.ts";
+import { type ScopeOptions, ScopeSupervisor } from "./scopes/scope-supervisor.ts";
+import { processState } from "./shutdown.ts";
 import {
   type AwaitableTask,
-  Call,
+  disposerOf,
   dropWork,
   type Task,
   type TaskOrPromise,
   type Work,
 } from "./task.ts";
-
-/** Settings of a scope. Its tasks inherit the executor, the clock and the grace period. */
-export interface ScopeOptions extends TaskSettings {
-  /**
-   * Takes each child's failure, so that its siblings carry on. Without it, the first failure
-   * ends the scope. If it throws, the scope fails with that error.
-   */
-  readonly onError?: (error: unknown, task: FailedTask) => void;
-}
 
 /** Settings of one child. */
 export interface SpawnOptions {
@@ -51,10 +41,10 @@ const BODY_OPTIONS = [...SCOPE_OPTIONS, "self"] as const;
  * with its body; `new Scope()` makes one for an object to own, which ends at `join`.
  */
 export class Scope implements AsyncDisposable {
-  /** When it was made, which tells combinators who holds it. */
+  /** Which task made it. */
   declare readonly [OPENED]: number;
-  declare private readonly supervisor: ScopeSupervisor<unknown>;
-  declare private readonly group: Group;
+  declare private readonly supervisor: ScopeSupervisor;
+  declare private readonly node: TaskNode;
 
   /**
    * Makes a scope for an object to own. Without `onError`, a child's failure ends the scope and
@@ -65,10 +55,10 @@ export class Scope implements AsyncDisposable {
     if (options instanceof BodyScope) this.supervisor = options;
     else {
       checkOptions(options, SCOPE_OPTIONS, "Scope");
-      this.supervisor = new OwnedScope(options?.onError, options);
+      this.supervisor = new OwnedScope(options);
     }
     this[OPENED] = openingStamp();
-    this.group = this.supervisor.group;
+    this.node = this.supervisor.node;
   }
 
   /** Aborts when the children are cancelled, and at the latest when the scope has closed. */
@@ -78,22 +68,22 @@ export class Scope implements AsyncDisposable {
 
   /** How many spawned children have not ended. Background ones are not counted. */
   get remaining(): number {
-    return this.group.awaitedCount;
+    return this.node.spawnedCount;
   }
 
   /** Whether everything in it has ended, cleanup included. */
   get isClosed(): boolean {
-    return this.group.isClosed;
+    return this.node.isFinished;
   }
 
   /**
-   * Starts a child that the scope waits for. It first runs after the caller's next suspension,
+   * Starts a child that the scope waits for, with the caller's async context and task-locals. It first runs after the caller's next suspension,
    * and never if it is cancelled before that.
    * @throws {UsageError} if the scope has closed.
    */
   spawn<T>(work: Work<T>, options?: SpawnOptions): TaskHandle<T> {
     if (options !== undefined) checkOptions(options, ["name", "drain"], "spawn");
-    return this.start(work, options?.drain ? DRAIN : SPAWNED, options?.name);
+    return this.start(work, options?.drain ? Role.Drain : Role.Spawned, options?.name);
   }
 
   /**
@@ -102,7 +92,7 @@ export class Scope implements AsyncDisposable {
    */
   background<T>(work: Work<T>, options?: Pick<SpawnOptions, "name">): TaskHandle<T> {
     if (options !== undefined) checkOptions(options, ["name"], "background");
-    return this.start(work, BACKGROUND, options?.name);
+    return this.start(work, Role.Background, options?.name);
   }
 
   /**
@@ -113,7 +103,7 @@ export class Scope implements AsyncDisposable {
    */
   service<T>(work: Work<T>, options?: Pick<SpawnOptions, "name">): TaskHandle<T> {
     checkOptions(options, ["name"], "service");
-    return this.start(work, SERVICE, options?.name);
+    return this.start(work, Role.Service, options?.name);
   }
 
   /**
@@ -123,7 +113,7 @@ export class Scope implements AsyncDisposable {
    */
   defer(cleanup: Task<unknown> | (() => unknown)): void {
     if (this.isClosed) throw this.closedError("defer");
-    this.group.defer(typeof cleanup === "function" ? cleanup : (): Task<unknown> => cleanup);
+    this.node.defer(typeof cleanup === "function" ? cleanup : (): Task<unknown> => cleanup);
   }
 
   /**
@@ -135,19 +125,19 @@ export class Scope implements AsyncDisposable {
     const isDisposable = Symbol.dispose in Object(resource) ||
       Symbol.asyncDispose in Object(resource);
     if (this.isClosed && isDisposable) {
-      discard(resource);
+      void dispose(resource);
       throw this.closedError("defer");
     }
-    this.group.defer(disposal(resource));
+    this.node.defer(disposerOf(share(resource)));
     if (resource instanceof Scope && resource.supervisor instanceof OwnedScope) {
-      resource.supervisor.setOwner(this.group);
+      resource.supervisor.setOwner(this.node);
     }
     return resource;
   }
 
   /** Cancels the children, present and future, but not the body. */
   cancel(): void {
-    this.group.cancelChildren();
+    this.supervisor.cancelChildren();
   }
 
   /**
@@ -166,34 +156,37 @@ export class Scope implements AsyncDisposable {
    */
   [Symbol.asyncDispose](): PromiseLike<void> {
     if (this.supervisor instanceof OwnedScope) {
-      const task = currentAsyncTask();
-      if (task !== undefined) task.stopWithCancel(this.group);
-      else if (processState.isExiting && runningFiber() === undefined) this.group.requestStop();
+      const task = runningNode();
+      if (task?.asyncCall !== undefined) this.supervisor.stopWith(task);
+      else if (processState.isExiting && task === undefined) {
+        this.node.cancel("the process is ending");
+      }
     }
     return cleanupWait(this.join());
   }
 
-  private start<T>(work: Work<T>, role: Role, name: string | undefined): TaskHandle<T> {
-    const group = this.group;
-    if (!group.acceptsChildren) {
+  private start<T>(work: Work<T>, role: number, name: string | undefined): TaskHandle<T> {
+    const { node } = this;
+    if (node.phase >= Phase.Cleaning) {
       dropWork(work);
       throw this.closedError("spawn");
     }
-    this.supervisor.spawning();
-    // A child has the settings of its scope, and the task-locals of whoever in the tree spawns it.
-    const { env } = group;
-    const spawner = runningFiber()?.env ?? env;
-    const hasOwnLocals = spawner.locals !== env.locals && spawner.tree === env.tree;
-    const own = hasOwnLocals ? { ...env, locals: spawner.locals } : env;
-    return role === SERVICE
-      ? group.startService(work, name, own)
-      : group.spawn(work, role, name, own);
+    // A child has the settings of its scope, and the context and task-locals of this call.
+    const spawner = runningNode();
+    const locals = spawner?.env.locals;
+    const env = locals === node.env.locals ? node.env : { ...node.env, locals };
+    const child = new TaskNode<T>(work).attach(node, role, env);
+    if (name !== undefined) child.label = name;
+    child.snapshot = spawner === node ? capture() : outsideAsyncTask(capture);
+    this.supervisor.added(child);
+    child.wake();
+    return child;
   }
 
   private closedError(action: string): UsageError {
     return new UsageError(
       `Cannot ${action} in a scope that has closed. Use a scope that outlives the work.`,
-      this.group.errors && { cause: this.group.errors[0] },
+      this.node.failures && { cause: this.node.failures[0].error },
     );
   }
 }
@@ -201,24 +194,10 @@ export class Scope implements AsyncDisposable {
 type Body<T> = (this: unknown, scope: Scope) => TaskOrPromise<T>;
 type BodyOptions = ScopeOptions & { readonly self?: unknown };
 
-class BodyScope<T> extends ScopeSupervisor<T> {
-  declare private readonly makeTask: Body<T>;
-  declare private readonly options: BodyOptions | undefined;
-
-  constructor(makeTask: Body<T>, options: BodyOptions | undefined) {
-    super(options?.onError);
-    this.makeTask = makeTask;
-    this.options = options;
-  }
-
-  pollJoin(): boolean {
-    return this.group.awaitedCount === 0;
-  }
-
-  begin(group: NestedGroup): void {
-    this.group = group;
-    group.env = withSettings(group.env, this.options);
-    group.runBody(new Call(this.makeTask, this.options?.self, new Scope(this as never)));
+class BodyScope extends ScopeSupervisor {
+  begin(node: TaskNode): void {
+    const self = (this.options as BodyOptions | undefined)?.self, body = node.body as Body<unknown>;
+    node.run(self === undefined ? body : body.bind(self), new Scope(this as never));
   }
 }
 
@@ -232,7 +211,8 @@ class BodyScope<T> extends ScopeSupervisor<T> {
  * as it is, and several as an `AggregateError`, first failure first.
  *
  * Cancel safety: if the body and every spawned child still finish, the value is given and the
- * cancel lands at the caller's next wait. Otherwise it is disposed, unless another holds it.
+ * cancel lands at the caller's next wait. Otherwise it is lost, or disposed if it is one of
+ * Pendant's resources that the scope opened.
  * @throws {UsageError} if `body` is not a function.
  * @example
  * ```ts
@@ -248,5 +228,5 @@ export function scope<T, This = void>(
     throw new UsageError("scope takes a function first: scope(async (s) => { ... }, options).");
   }
   checkOptions(options, BODY_OPTIONS, "scope");
-  return new BodyScope(body as Body<T>, options);
+  return new BodyScope(body, options).node;
 }

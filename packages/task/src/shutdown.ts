@@ -1,9 +1,13 @@
+import { sleep } from "@pendant/futures";
 import { exitFlushes, MAX_HOST_DELAY_MS } from "@pendant/futures/driver";
-import { CancelledError, LeftPendingError } from "./errors.ts";
+import { CancelledError, WithdrawnError } from "./errors.ts";
 import { isHangupIgnored } from "./hangup.ts";
 import { causes } from "./runtime/failures.ts";
-import type { Group } from "./runtime/group.ts";
-import { processState } from "./runtime/inspect.ts";
+import { roots, runningNode, type TaskNode } from "./runtime/node.ts";
+import { childrenOf, Role } from "./runtime/tree.ts";
+
+/** Set once a signal or a stray error has begun to end the process. */
+export const processState: { isExiting: boolean } = { isExiting: false };
 
 const EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 type Signal = keyof typeof EXIT_CODES;
@@ -18,12 +22,14 @@ const FLUSH_MS = 1000;
  * unwind, flushes the writers, and exits. It listens only while a `main` is running or exiting.
  */
 class Shutdown {
-  private readonly roots = new Set<Group>();
+  private readonly roots = new Set<TaskNode>();
   /** The errors that `main` has thrown so that the code around it unwinds. */
   private readonly thrown = new Set<unknown>();
   private readonly printed = new Set<unknown>();
   /** Set once the process is to end. */
   private exitCode: number | undefined = undefined;
+  /** The signal or the error that ends it. */
+  private cause: unknown = undefined;
   private firstSignal: { signal: Signal; time: number } | undefined = undefined;
   private ignoresHangup: boolean | undefined = undefined;
   private grace = 0;
@@ -40,24 +46,35 @@ class Shutdown {
     },
     unhandledRejection: (error: unknown) => {
       if (this.isOwn(error)) this.onStrayError(error);
-      // A helper that nobody awaits stops with its task, which is no reason to end the process.
-      else if (error instanceof LeftPendingError) console.error(error);
+      // A cancel also reaches helpers that nobody awaits, which is no reason to end the process.
+      else if (error instanceof WithdrawnError) console.error(error);
       else if (isOnlyListener("unhandledRejection") && !(error instanceof CancelledError)) {
         (process as NodeJS.EventEmitter).emit("uncaughtException", error, "unhandledRejection");
       }
     },
   });
 
-  add(root: Group): void {
+  add(root: TaskNode): void {
     if (this.exitCode === undefined && this.roots.size === 0) this.listen("on");
     this.roots.add(root);
   }
 
   /** Forgets a root that has closed, and says whether the process is ending. */
-  remove(root: Group): boolean {
+  remove(root: TaskNode): boolean {
     this.roots.delete(root);
     if (this.exitCode === undefined && this.roots.size === 0) this.listen("off");
     return this.exitCode !== undefined;
+  }
+
+  /** If the process is ending, cancels the trees that are still alive, and waits for them. */
+  async stopOtherTrees(): Promise<void> {
+    if (this.exitCode === undefined) return;
+    // A tree that has called `main` waits for it.
+    let caller = runningNode();
+    while (caller?.parent !== undefined) caller = caller.parent;
+    const trees = childrenOf(roots).filter((tree) => tree.role === Role.Root && tree !== caller);
+    for (const tree of trees) tree.cancel(this.cause);
+    while (trees.some((tree) => !tree.isFinished)) await sleep(1);
   }
 
   /** Prints what has not been printed of `error`, and makes the exit code 1. */
@@ -110,38 +127,55 @@ class Shutdown {
     // A closing terminal and its shell each send a hangup, which asks for no hurry.
     const isEcho = signal === "SIGHUP" ||
       (signal === first.signal && performance.now() - first.time <= ECHO_MS);
-    if (isEcho) return this.begin(EXIT_CODES[signal]);
-    process.exit(this.exitCode = EXIT_CODES[signal]);
+    if (isEcho) return this.begin(EXIT_CODES[signal], signal);
+    this.exitCode = EXIT_CODES[signal];
+    this.exit();
   }
 
   private onStrayError(error: unknown): void {
-    this.begin(1);
+    this.begin(1, error);
     this.report(error);
     this.hasUnwound ||= this.isOwn(error);
     // With no `main` left, it is the end of the code around one, whatever that made of the cancel.
     if (this.roots.size === 0) void this.flushAndExit();
   }
 
-  private begin(exitCode: number): void {
+  private begin(exitCode: number, cause: unknown): void {
     if (this.exitCode !== undefined) return;
     this.exitCode = exitCode;
+    this.cause = cause;
     processState.isExiting = true;
-    // A `catch` around `main` may take the cancel for a failure, and set a code of its own.
-    process.on("exit", () => process.exitCode = this.exitCode);
+    process.on("exit", () => process.exitCode ??= this.exitCode);
     // After a hangup, writing to the terminal fails, and must not cut the cleanup short.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-    for (const root of this.roots) root.requestStop();
+    for (const root of this.roots) root.cancel(cause);
   }
 
   private async flushAndExit(): Promise<void> {
     if (this.isFlushing) return;
     this.isFlushing = true;
     await this.flush(this.grace);
-    setTimeout(() => process.exit(this.exitCode), FLUSH_MS);
+    setTimeout(() => this.exit(), FLUSH_MS);
     for (const stream of [process.stdout, process.stderr]) {
       if (stream.writableLength > 0) await new Promise((flushed) => stream.write("", flushed));
     }
-    process.exit(this.exitCode);
+    this.exit();
+  }
+
+  /** Ends by the signal, after the other exit listeners, unless the program or one of those objects. */
+  private exit(): void {
+    const signal = (Object.keys(EXIT_CODES) as Signal[]).find((s) =>
+      EXIT_CODES[s] === this.exitCode
+    );
+    if (signal !== undefined && process.exitCode === undefined && process.platform !== "win32") {
+      process.on("exit", () => {
+        if (process.exitCode !== this.exitCode) return;
+        process.removeAllListeners(signal);
+        // The first process of a container ignores this, and exits with the code.
+        process.kill(process.pid, signal);
+      });
+    }
+    process.exit(process.exitCode ?? this.exitCode);
   }
 }
 

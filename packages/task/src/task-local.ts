@@ -1,5 +1,4 @@
-import { Wrapper } from "./combinators/wrappers.ts";
-import { runningFiber } from "./runtime/fiber.ts";
+import { runningNode, TaskNode } from "./runtime/node.ts";
 import type { AwaitableTask, Work } from "./task.ts";
 
 /**
@@ -21,7 +20,7 @@ export class TaskLocal<T> {
 
   /** The value for the running task, or the initial one outside any. */
   get(): T {
-    for (let at = runningFiber()?.env.locals; at !== undefined; at = at.outer) {
+    for (let at = runningNode()?.env.locals; at !== undefined; at = at.outer) {
       if (at.key === this) return at.value as T;
     }
     return this.initial;
@@ -29,10 +28,8 @@ export class TaskLocal<T> {
 
   /** Runs `work` with this local set to `value`. Cancel safety: that of `work`. */
   with<R>(value: T, work: Work<R>): AwaitableTask<R> {
-    return new Wrapper(
-      work,
-      undefined,
-      (env) => ({ ...env, locals: { key: this, value, outer: env.locals } }),
-    );
+    return new TaskNode(work, {
+      environment: (env) => ({ ...env, locals: { key: this, value, outer: env.locals } }),
+    });
   }
 }

@@ -1,14 +1,13 @@
-import { type Fiber, runningFiber } from "./runtime/fiber.ts";
-import { ownName } from "./runtime/inspect.ts";
+import { runningNode } from "./runtime/node.ts";
+import { ownName } from "./runtime/tree.ts";
 
 const MAX_FRAMES = 100;
 
 /** The names of the running task and of each named task that encloses it: 100 at most. */
 export function taskStack(): string[] {
   const names: string[] = [];
-  let fiber: Fiber | undefined = runningFiber();
-  for (; fiber !== undefined && names.length < MAX_FRAMES; fiber = fiber.group?.parent) {
-    const name = ownName(fiber);
+  for (let task = runningNode(); task && names.length < MAX_FRAMES; task = task.parent) {
+    const name = ownName(task);
     if (name !== "") names.push(name);
   }
   return names;

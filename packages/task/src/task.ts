@@ -1,3 +1,5 @@
+import { type Future, UsageError } from "@pendant/futures";
+
 /**
  * Work that may need time to stop. Write one as a generator, `function* read(): Task<number>`.
  * Calling it runs nothing: `yield*` runs it inline, and `spawn` or `run` start it. It runs once.
@@ -37,20 +39,41 @@ type OutputOfResult<R> = R extends Task<infer T> ? T : Awaited<R>;
 /** A running task, as its executor sees it. */
 export type Steps<T = unknown> = Iterator<symbol, T, unknown>;
 
-/** Work that calls a function with a `this` and an argument. */
-export class Call {
-  declare readonly fn: (this: unknown, argument: never) => unknown;
-  declare readonly self: unknown;
-  declare readonly argument: unknown;
-
-  constructor(fn: Call["fn"], self: unknown, argument: unknown) {
-    this.fn = fn;
-    this.self = self;
-    this.argument = argument;
-  }
-}
+/** A future or a combinator, which can give back an item that it has taken. */
+export type Reversible = Partial<Pick<Future<unknown>, "prepareGiveBack" | "giveBack">>;
 
 /** Lets go of work that will never start, such as a future that was listed when it was made. */
-export function dropWork(work: Work<unknown> | Call): void {
-  if (typeof work !== "function") (work as Task<unknown>)?.[Symbol.iterator]?.().return?.();
+export function dropWork(work: Work<unknown> | undefined): void {
+  if (typeof work !== "function") work?.[Symbol.iterator]?.().return?.();
+}
+
+/** How a function was declared. A plain one has no such name. */
+export function kindOf(fn: object): string | undefined {
+  return (fn as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
+}
+
+/** Whether `value` is a promise or the like, and not a future or a task, which are iterable. */
+export function isPromise(value: unknown): value is PromiseLike<unknown> {
+  if (value instanceof Promise) return true;
+  return typeof value === "object" && typeof (value as PromiseLike<unknown>)?.then === "function" &&
+    !(Symbol.iterator in value!);
+}
+
+/** Whether `value` is a task. Arrays and the like iterate too, but have no `throw` or `then`. */
+export function isTask(value: unknown): value is Task<unknown> {
+  if (typeof value !== "object" || value === null || !(Symbol.iterator in value)) return false;
+  return "then" in value || "throw" in (value as Task<unknown>)[Symbol.iterator]();
+}
+
+/**
+ * The cleanup entry that disposes `resource`, as `await using` would.
+ * @throws {UsageError} if it is not disposable.
+ */
+export function disposerOf(resource: Partial<Disposable & AsyncDisposable>): () => unknown {
+  const dispose = resource[Symbol.asyncDispose] ?? resource[Symbol.dispose];
+  if (typeof dispose === "function") return () => dispose.call(resource);
+  throw new UsageError(
+    "use() needs a value with Symbol.dispose or Symbol.asyncDispose. If this is a future, put " +
+      "`await` or `yield*` before it; otherwise clean up with defer().",
+  );
 }

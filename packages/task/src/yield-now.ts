@@ -1,6 +1,6 @@
 import type { PENDING } from "@pendant/futures";
 import { answerProbe, currentContext, SUSPENDED } from "@pendant/futures/driver";
-import { makeAwaitable } from "./runtime/awaitable.ts";
+import { makeAwaitable } from "./task-of.ts";
 import type { AwaitableTask, Steps } from "./task.ts";
 
 /** Not a `Future`: it has nothing to poll or drop, and a class of its own is a third faster. */
@@ -9,10 +9,6 @@ class YieldNow implements Steps<void> {
 
   constructor() {
     this.hasYielded = false;
-  }
-
-  get isYield(): boolean {
-    return true;
   }
 
   [Symbol.iterator](): Steps<void> {

@@ -56,6 +56,8 @@ for (const [where, start] of Object.entries(RUNNERS)) {
         const work = async () => {
           const signal = currentSignal();
           await new Promise((aborted) => signal.addEventListener("abort", aborted));
+          await realSleep(1);
+          await hostTurn();
           log.push("joined");
           await take().catch((error) => (log.push(error === signal.reason), Promise.reject(error)));
         };
@@ -64,12 +66,11 @@ for (const [where, start] of Object.entries(RUNNERS)) {
       }
     });
 
-    test("has all its pending waits withdrawn, by a cancel or by its end", async () => {
+    test("has all its pending waits withdrawn by a cancel", async () => {
       const [mutex, { sender, receiver }] = [new Mutex(), channel(1)];
       const guard = mutex.tryLock();
       const waits = () => [mutex.lock(), receiver.receive(), withTimeout(() => mutex.lock(), 1e6)];
       await assert.rejects(start(withTimeout(async () => await Promise.all(waits()), 5)), TIMEOUT);
-      await start(async () => await Promise.race([...waits(), sleep(1)]));
       guard.unlock();
       sender.trySend("item");
       await hostTurn();
@@ -280,15 +281,6 @@ test("an abort by currentSignal is the answer to the cancel, in a generator too"
   assert.equal((await run(async () => (await sleep(0), currentSignal()))).aborted, false);
 });
 
-test("a then with no handler does not fail the process when its wait is withdrawn", async () => {
-  const work = async () => {
-    for (const wait of [sleep(1e6), call(never)]) void wait.then(assert.fail);
-    return await call(after(1, 1));
-  };
-  assert.deepEqual([await run(work), await race([work])], [1, 1]);
-  await hostTurn();
-});
-
 test("a function that is abandoned still has its late failure reported", async () => {
   const { promise, reject } = Promise.withResolvers();
   const running = run(() => promise, { grace: 1 });
@@ -320,15 +312,6 @@ test("a rival in a race gets its turn beside a function whose waits are all read
     for (;;) await sleep(0);
   };
   assert.equal(await race([busy, after(1, "won")]), "won");
-});
-
-test("a wait that is left pending says so", async () => {
-  let left;
-  await run(async function hasty() {
-    left = [never().catch(String), call(never).catch(String)];
-    await sleep(1);
-  });
-  for (const text of await Promise.all(left)) assert.match(text, /"hasty" ended while this wait/);
 });
 
 test("a task that cancels itself, or is cancelled before it starts, stops", async () => {

@@ -1,40 +1,24 @@
 // Runs a generated program on the real runtime, and reports all that it does to the model.
-import { type Context, Future, now, PENDING, type Poll, Timer } from "@pendant/futures";
+import { now } from "@pendant/futures";
 import * as tasks from "../src/mod.ts";
 import type { Scope, Task } from "../src/mod.ts";
+import { asyncWork } from "./cancellation-model-async.ts";
 import type { Cleanup, Step } from "./cancellation-model-programs.ts";
 import {
   type Ending,
   Fault,
   flatten,
   Group,
+  Item,
   MAYBE,
+  type Model,
   Parcel,
   type Strand,
+  Take,
   YES,
 } from "./cancellation-model-rules.ts";
 
-type StepOf<K extends Step["kind"]> = Step & { kind: K };
-
-/** A wait that takes an item when it finishes, and so must not finish unheard. */
-class Take extends Future<void> {
-  timer: Timer | undefined = undefined;
-  private readonly ms: number;
-
-  constructor(ms: number) {
-    super();
-    this.ms = ms;
-  }
-
-  protected poll(cx: Context): Poll<void> {
-    this.timer ??= Timer.after(cx.clock, this.ms);
-    return this.timer.expired(cx) ? undefined : PENDING;
-  }
-
-  protected override abandon(): void {
-    this.timer?.cancel();
-  }
-}
+export type StepOf<K extends Step["kind"]> = Step & { kind: K };
 
 /** Runs `task`, and then tells `report` how it ended. */
 function* observe<T>(task: Task<T>, report: (ending: Ending, result: unknown) => void): Task<T> {
@@ -52,23 +36,42 @@ function* observe<T>(task: Task<T>, report: (ending: Ending, result: unknown) =>
   }
 }
 
-/** The work of one task. If it `gives`, its value is a parcel. */
-export function work(strand: Strand, task: () => Task<void>, gives = true): () => Task<unknown> {
-  function* whole(): Task<unknown> {
-    strand.start();
-    yield* task();
-    return strand.parcel = gives ? new Parcel() : undefined;
+/** What a scope's body does before and after its step. */
+export interface Around {
+  before(argument: never): void;
+  after(): void;
+}
+
+/** The function of one task. If it `gives`, its value is a parcel or a borrowed value. */
+export function work(strand: Strand, step: Step, gives = true, around?: Around) {
+  function result(): unknown {
+    around?.after();
+    if (!gives) return undefined;
+    if (!step.givesBorrowed) return strand.value = strand.parcel = new Parcel();
+    return strand.value = strand.model.borrowed[strand.group.members.indexOf(strand) % 2];
   }
-  return () => observe(whole(), (ending) => strand.end(ending));
+  function start(argument: never): void {
+    strand.start();
+    around?.before(argument);
+  }
+  function* whole(argument: never): Task<unknown> {
+    start(argument);
+    yield* run(step, strand);
+    return result();
+  }
+  if ((strand.isAsync = step.isAsync)) return asyncWork(strand, step, start, result);
+  return (argument: never) => observe(whole(argument), (ending) => strand.end(ending));
 }
 
-/** Takes delivery of the parcels in a group's value. */
-export function receive(value: unknown): void {
+/** Takes delivery of the parcels and items in a group's value. */
+export function receive(value: unknown, model: Model): void {
   if (value instanceof Parcel) value.uses++;
-  else if (typeof value === "object" && value !== null) Object.values(value).forEach(receive);
+  else if (value instanceof Item) model.receivedItems++;
+  else if (Array.isArray(value)) value.forEach((each) => receive(each, model));
+  else if (value?.ok) receive(value.value, model);
 }
 
-export function run(step: Step, strand: Strand): Task<void> {
+function run(step: Step, strand: Strand): Task<void> {
   return frame(strand, perform(step, strand));
 }
 
@@ -80,7 +83,7 @@ function frame(strand: Strand, task: Task<void>): Task<void> {
   });
 }
 
-function fault(strand: Strand): Fault {
+export function fault(strand: Strand): Fault {
   const error = new Fault();
   strand.raised(error);
   return error;
@@ -90,6 +93,8 @@ function* perform(step: Step, strand: Strand): Task<void> {
   strand.model.onStep();
   switch (step.kind) {
     case "take":
+    case "promise":
+    case "stray":
       return yield* take(step.ms, strand);
     case "yield":
       yield* tasks.yieldNow();
@@ -129,7 +134,7 @@ function take(ms: number, strand: Strand): Task<void> {
     model.require(!future.isPendable, "a cancelled wait is dropped");
     if (ending === "value") return strand.resumed();
     model.require(!future.isComplete, "a cancelled wait takes nothing");
-    if (strand.isInBackground) return;
+    if (strand.isInBackground || model.hasAsync) return;
     const lostToDeadline = strand.cancelled === MAYBE && future.timer?.deadline === now();
     model.require(!lostToDeadline, "a result that is ready at the deadline wins");
   });
@@ -170,7 +175,7 @@ function* using(step: StepOf<"using">, strand: Strand): Task<void> {
 }
 
 /** A disposable that throws what `dispose` gives, if anything. */
-function resource(dispose: () => Fault | undefined): Disposable {
+export function resource(dispose: () => Fault | undefined): Disposable {
   return {
     [Symbol.dispose](): void {
       const error = dispose();
@@ -181,30 +186,42 @@ function resource(dispose: () => Fault | undefined): Disposable {
 
 function* nest(step: Step, strand: Strand): Task<void> {
   const group = new Group(strand.model, step.kind, strand);
-  yield* observe(combinator(step, group), (ending, result) => {
-    if (ending === "value") receive(result);
-    if (ending === "value" && group.winner !== undefined) {
-      group.model.require(result === group.winner.parcel, "the first to succeed wins");
-    }
-    group.close(ending, result);
-  });
+  yield* observe(combinator(step, group), (ending, result) => close(group, ending, result));
 }
 
-function combinator(step: Step, group: Group): Task<unknown> {
-  const member = (body: Step, role: "body" | "spawn") => {
-    const strand = group.add(role);
-    return work(strand, () => run(body, strand));
-  };
+/** Told that the parent has come out of `group`. */
+export function close(group: Group, ending: Ending, result: unknown): void {
+  const { model, members } = group;
+  if (ending === "value") receive(result, model);
+  if (ending === "value" && group.winner !== undefined && !members.some((m) => m.isAsync)) {
+    model.require(result === group.winner.value, "the first to succeed wins");
+  }
+  const children = members.filter(({ role }) => role !== "body" && role !== "cleanup");
+  const unheard = children.flatMap((child) => [...child.errors])
+    .filter(([error, certainty]) => certainty === YES && !group.handled.includes(error));
+  model.require(!group.hasOnError || unheard.length === 0, "onError hears every failure");
+  group.close(ending, result);
+}
+
+export function combinator(step: Step, group: Group): tasks.AwaitableTask<unknown> {
+  const member = (body: Step, role: "body" | "spawn") => work(group.add(role), body);
   switch (step.kind) {
     case "shield":
     case "call":
+    case "attempt":
       return tasks[step.kind](member(step.body, "body"));
+    case "retry":
+      return tasks.retry(member(step.body, "body"), { retries: 0 });
     case "withTimeout":
       group.deadline = now() + step.ms;
       if (step.ms === 0) group.stop(MAYBE);
       return tasks.withTimeout(member(step.body, "body"), step.ms);
     case "all":
-    case "allSettled":
+    case "allSettled": {
+      group.takesItem = step.takesItem;
+      const item = step.takesItem ? [group.model.items.receiver.receive()] : [];
+      return tasks[step.kind]([...item, ...step.inputs.map((s) => member(s, "spawn"))]);
+    }
     case "race":
     case "any":
       return (tasks[step.kind] as typeof tasks.race)(step.inputs.map((s) => member(s, "spawn")));
@@ -220,15 +237,14 @@ function combinator(step: Step, group: Group): Task<unknown> {
   }
 }
 
-function scope(step: StepOf<"scope">, group: Group): Task<unknown> {
-  const body = group.add("body");
-  const handled: unknown[] = [];
-  function* fill(s: Scope): Task<void> {
+function scope(step: StepOf<"scope">, group: Group): tasks.AwaitableTask<unknown> {
+  let dismissals: (() => void)[];
+  function before(s: Scope): void {
     const entries: Strand[] = [];
     for (const cleanup of step.cleanups) addCleanup(s, cleanup, group, entries);
-    const dismissals = step.children.map(({ role, isCancelled, body }) => {
+    dismissals = step.children.map(({ role, isCancelled, body }) => {
       const child = group.add(role);
-      const task = work(child, () => run(body, child), false);
+      const task = work(child, body, false);
       const handle = role === "background"
         ? s.background(task)
         : s.spawn(task, { drain: role === "drain" });
@@ -239,17 +255,12 @@ function scope(step: StepOf<"scope">, group: Group): Task<unknown> {
         handle.cancel();
       };
     });
-    yield* run(step.body, body);
-    for (const dismiss of dismissals) dismiss();
   }
+  const after = (): void => dismissals.forEach((dismiss) => dismiss());
   group.hasOnError = step.hasOnError;
-  const onError = step.hasOnError ? (error: unknown) => handled.push(...flatten(error)) : undefined;
-  return observe(tasks.scope((s) => work(body, () => fill(s))(), { onError }), () => {
-    const children = group.members.filter(({ role }) => role !== "body" && role !== "cleanup");
-    const unheard = children.flatMap((child) => [...child.errors])
-      .filter(([error, certainty]) => certainty === YES && !handled.includes(error));
-    group.model.require(!step.hasOnError || unheard.length === 0, "onError hears every failure");
-  });
+  const onError = (error: unknown) => group.handled.push(...flatten(error));
+  const body = work(group.add("body"), step.body, true, { before, after });
+  return tasks.scope(body, { onError: step.hasOnError ? onError : undefined });
 }
 
 function addCleanup(s: Scope, cleanup: Cleanup, group: Group, entries: Strand[]): void {
@@ -261,7 +272,7 @@ function addCleanup(s: Scope, cleanup: Cleanup, group: Group, entries: Strand[])
     group.model.require(!strand.hasStarted, "each cleanup entry runs once");
   };
   if (cleanup.kind === "defer") {
-    const task = work(strand, () => run(cleanup.body, strand), false);
+    const task = work(strand, cleanup.body, false);
     return s.defer(() => (checkOrder(), task()));
   }
   s.use(resource(() => {

@@ -10,19 +10,26 @@ export interface Child {
 
 export type Cleanup = { kind: "defer"; body: Step } | { kind: "use"; throws: boolean };
 
-export type Step =
+/** Where a step is the whole of a task, this says what kind of function runs it, and what it gives. */
+export type Step = Action & { isAsync: boolean; givesBorrowed: boolean };
+
+type Action =
   /** Takes an item that comes after `ms`. With 0 it is ready at once. */
   | { kind: "take"; ms: number }
   | { kind: "yield" }
   | { kind: "throw" }
+  /** Waits for a promise from elsewhere, which may heed the signal, or fail. */
+  | { kind: "promise"; ms: number; hasSignal: boolean; fails: boolean }
+  /** Starts a wait that nobody awaits. */
+  | { kind: "stray"; ms: number; hasHandler: boolean }
   | { kind: "sequence"; steps: Step[] }
   | { kind: "catch" | "finally"; body: Step; handler: Step }
-  /** One generator whose `finally` throws into its own `catch`. */
+  /** One function whose cleanup throws into its own `catch`. */
   | { kind: "swallow"; body: Step; handler: Step }
   | { kind: "using"; body: Step; throws: boolean }
-  | { kind: "shield" | "call" | "retry"; body: Step }
+  | { kind: "shield" | "call" | "retry" | "attempt"; body: Step }
   | { kind: "withTimeout"; body: Step; ms: number }
-  | { kind: "all" | "allSettled" | "race" | "any"; inputs: Step[] }
+  | { kind: "all" | "allSettled" | "race" | "any"; inputs: Step[]; takesItem: boolean }
   | { kind: "mapConcurrent"; inputs: Step[]; limit: number }
   | { kind: "scope"; children: Child[]; cleanups: Cleanup[]; body: Step; hasOnError: boolean };
 
@@ -30,17 +37,32 @@ const kind = <const K extends string>(...kinds: K[]) => fc.constantFrom(...kinds
 const seldom = fc.constantFrom(false, false, false, true);
 
 // Few distinct times, so that deadlines often tie.
-const leaf: fc.Arbitrary<Step> = fc.oneof(
-  { weight: 6, arbitrary: fc.record({ kind: kind("take"), ms: fc.constantFrom(0, 1, 1, 2, 5) }) },
-  { weight: 1, arbitrary: fc.record({ kind: kind("yield") }) },
-  { weight: 2, arbitrary: fc.record({ kind: kind("throw") }) },
-);
+const ms = fc.constantFrom(0, 1, 1, 2, 5);
 
-/** Programs that nest up to `depth` deep. */
-export function programs(depth: number): fc.Arbitrary<Step> {
+function leaves(hasAsync: boolean): fc.Arbitrary<Action> {
+  const promise = fc.record({ kind: kind("promise"), ms, hasSignal: fc.boolean(), fails: seldom });
+  const stray = fc.record({ kind: kind("stray"), ms, hasHandler: fc.boolean() });
+  return fc.oneof(
+    { weight: 6, arbitrary: fc.record({ kind: kind("take"), ms }) },
+    { weight: 1, arbitrary: fc.record({ kind: kind("yield") }) },
+    { weight: 2, arbitrary: fc.record({ kind: kind("throw") }) },
+    { weight: hasAsync ? 4 : 0, arbitrary: promise },
+    { weight: hasAsync ? 1 : 0, arbitrary: stray },
+  );
+}
+
+/** Programs that nest up to `depth` deep, of generators alone or mostly of async functions. */
+export function programs(depth: number, hasAsync: boolean): fc.Arbitrary<Step> {
+  const isAsync = hasAsync ? seldom.map((isRare) => !isRare) : fc.constant(false);
+  return fc.tuple(actions(depth, hasAsync), isAsync, seldom)
+    .map(([action, isAsync, givesBorrowed]) => ({ ...action, isAsync, givesBorrowed }));
+}
+
+function actions(depth: number, hasAsync: boolean): fc.Arbitrary<Action> {
+  const leaf = leaves(hasAsync);
   if (depth === 0) return leaf;
-  const deeper = programs(depth - 1);
-  const body = fc.oneof({ withCrossShrink: true }, leaf, deeper, deeper, deeper);
+  const deeper = programs(depth - 1, hasAsync);
+  const body = fc.oneof({ withCrossShrink: true }, programs(0, hasAsync), deeper, deeper, deeper);
   const inputs = fc.array(body, { minLength: 1, maxLength: 3 });
   const child = fc.record({
     role: kind("spawn", "background", "drain"),
@@ -66,9 +88,16 @@ export function programs(depth: number): fc.Arbitrary<Step> {
     fc.record({ kind: kind("catch", "finally", "swallow"), body, handler: body }),
     fc.record({ kind: kind("using"), body, throws: seldom }),
     fc.record({ kind: kind("shield"), body }),
-    fc.record({ kind: kind("call", "retry"), body }),
-    fc.record({ kind: kind("withTimeout"), body, ms: fc.constantFrom(0, 1, 1, 2, 5) }),
-    { weight: 2, arbitrary: fc.record({ kind: kind("all", "allSettled", "race", "any"), inputs }) },
+    fc.record({ kind: kind("call", "retry", "attempt"), body }),
+    fc.record({ kind: kind("withTimeout"), body, ms }),
+    {
+      weight: 2,
+      arbitrary: fc.record({
+        kind: kind("all", "allSettled", "race", "any"),
+        inputs,
+        takesItem: seldom,
+      }),
+    },
     fc.record({ kind: kind("mapConcurrent"), inputs, limit: fc.constantFrom(1, 2) }),
     { weight: 2, arbitrary: scope },
   );

@@ -1,5 +1,15 @@
 // What cancellation must do, stated apart from the runtime. The interpreter reports each thing
 // that a program does, and the model says whether it was allowed.
+import {
+  type Context,
+  Future,
+  OPENED,
+  openingStamp,
+  PENDING,
+  type Poll,
+  Timer,
+} from "@pendant/futures";
+import { channel } from "@pendant/sync";
 import { GraceError, TimeoutError } from "../src/mod.ts";
 
 /** How sure the model is. At the very instant of a deadline, either order is allowed. */
@@ -10,22 +20,85 @@ export type Ending = "value" | "error" | "unwound";
 export type Role = "body" | "spawn" | "background" | "drain" | "cleanup";
 
 /** The only error that programs throw. */
-export class Fault extends Error {}
+export class Fault {
+  /** Whether declared cleanup threw it, or something that such cleanup had started. */
+  mayBeCleanup = false;
+}
 
-/** The errors inside any aggregates. */
+/** The errors inside any aggregates, and the cause of a timeout. */
 export function flatten(error: unknown): unknown[] {
   if (error instanceof AggregateError) return error.errors.flatMap(flatten);
   if (error?.name === "SuppressedError") return [error.suppressed, error.error].flatMap(flatten);
-  return [error];
+  return error instanceof TimeoutError && "cause" in error && error.cause !== ABORTED
+    ? [error, ...flatten(error.cause)]
+    : [error];
 }
+
+/** A wait that takes an item when it finishes, and so must not finish unheard. */
+export class Take extends Future<void> {
+  timer: Timer | undefined = undefined;
+  private readonly ms: number;
+
+  constructor(ms: number) {
+    super();
+    this.ms = ms;
+  }
+
+  protected poll(cx: Context): Poll<void> {
+    this.timer ??= Timer.after(cx.clock, this.ms);
+    return this.timer.expired(cx) ? undefined : PENDING;
+  }
+
+  protected override abandon(): void {
+    this.timer?.cancel();
+  }
+}
+
+/** How a client answers its signal. */
+export const ABORTED = { name: "AbortError" };
+
+export const ITEM_COUNT = 64;
+
+export class Item {}
 
 /** Violations are collected, since a program's own `catch` would swallow a thrown one. */
 export class Model {
   readonly violations: string[] = [];
   readonly openGroups = new Set<Group>();
   readonly top: Group = new Group(this, "run", undefined);
+  readonly printed: unknown[] = [];
+  /** What `all` takes items from. Each must be received, or be there at the end. */
+  readonly items = channel<Item>(ITEM_COUNT);
+  receivedItems = 0;
+  /** Values that no task has opened: a user's own, and one of Pendant's that was open already. */
+  readonly borrowed = [{ [Symbol.dispose]: () => this.disposedBorrowed() }, new Parcel()];
+  /** How often every microtask has run. */
+  turn = 0;
+  cleanupWindow = 0;
+  hasAsync = false;
+  readonly atEnd: (() => void)[] = [];
+  private readonly overdue: (() => void)[] = [];
   /** Called from inside the running task, as each step of the program begins. */
   onStep: () => void = () => {};
+
+  constructor() {
+    while (this.items.sender.trySend(new Item()));
+    this.borrowed[1][Symbol.dispose] = () => this.disposedBorrowed();
+  }
+
+  private disposedBorrowed(): void {
+    this.require(false, "only what the abandoned child opened is disposed");
+  }
+
+  /** The runtime hears of an async function's end some microtasks late. */
+  whenSettled(callback: () => void): void {
+    this.overdue.push(callback);
+  }
+
+  settle(): void {
+    this.turn++;
+    for (const callback of this.overdue.splice(0)) callback();
+  }
 
   require(condition: unknown, rule: string): void {
     if (!condition) this.violations.push(rule);
@@ -33,12 +106,15 @@ export class Model {
 
   /** Cancels, as surely as `certainty`, what runs under a deadline that `now` has reached. */
   expire(now: number, certainty: Certainty): void {
-    for (const group of this.openGroups) if (group.deadline <= now) group.stop(certainty);
+    for (const group of this.openGroups) {
+      if (Math.min(group.deadline, group.windowEnd) <= now) group.stop(certainty);
+    }
   }
 }
 
 /** What a task gives. It must be received or disposed, once. */
 export class Parcel {
+  readonly [OPENED] = openingStamp();
   uses = 0;
 
   [Symbol.dispose](): void {
@@ -64,6 +140,13 @@ export class Strand {
   ending: Ending | undefined = undefined;
   parcel: Parcel | undefined = undefined;
   nested: Group | undefined = undefined;
+  isAsync = false;
+  /** Whether it was surely cancelled before it ended, and not only as part of its parent's cancel. */
+  wasCancelledFirst = false;
+  /** What it gave, if anything. */
+  value: unknown = undefined;
+  /** The errors that declared cleanup threw in this very task. */
+  readonly cleanupErrors = new Set<unknown>();
   private hasLanded = false;
   private readonly stack: Frame[] = [];
 
@@ -85,13 +168,19 @@ export class Strand {
     return this.role === "background" || this.group.parent?.isInBackground === true;
   }
 
+  get mayBeCleanup(): boolean {
+    return this.hasLanded || this.role === "cleanup" || this.group.parent?.mayBeCleanup === true;
+  }
+
   get isLive(): boolean {
     return this.hasStarted && this.ending === undefined;
   }
 
   cancel(certainty: Certainty): void {
+    if (this.ending !== undefined) return;
     this.cancelled = Math.max(this.cancelled, certainty);
-    if (this.nested?.kind !== "shield") this.nested?.stop(this.pendingCancel);
+    if (this.nested?.kind === "shield" || this.nested?.isAfterCancel) return;
+    this.nested?.stop(this.pendingCancel);
   }
 
   start(): void {
@@ -129,6 +218,8 @@ export class Strand {
       if (cause instanceof GraceError) this.model.require(false, "cleanup is given its time");
       else this.model.require(isOwn, `a task sees only its own errors, not ${cause}`);
       this.errors.set(cause, YES);
+      if (isOwn && this.mayBeCleanup) cause.mayBeCleanup = true;
+      if (this.hasLanded || this.role === "cleanup") this.cleanupErrors.add(cause);
     }
   }
 
@@ -139,11 +230,15 @@ export class Strand {
 
   end(ending: Ending): void {
     this.model.require(this.stack.length === 0, "every finally runs");
-    const hasLostError = ending === "value" && [...this.errors.values()].includes(YES);
+    // An async function can return in spite of the errors of a child that its cancel has reached.
+    const isSuccess = ending === "value" && !this.isAsync;
+    const hasLostError = isSuccess && [...this.errors.values()].includes(YES);
     this.model.require(!hasLostError, "no error vanishes from a task that succeeds");
-    if (ending === "value") this.errors.clear();
+    if (isSuccess) this.errors.clear();
     this.ending = ending;
-    this.group.memberEnded(this);
+    this.wasCancelledFirst = this.cancelled === YES && (this.group.parent?.cancelled ?? YES) === NO;
+    this.group.memberEnded(this, this.isAsync ? MAYBE : YES);
+    if (this.isAsync) this.model.whenSettled(() => this.group.memberEnded(this, YES));
   }
 
   private land(): void {
@@ -160,21 +255,28 @@ export class Group {
   readonly members: Strand[] = [];
   readonly errors = new Map<unknown, Certainty>();
   deadline = Infinity;
+  windowEnd = Infinity;
   hasOnError = false;
+  takesItem = false;
+  private readonly unheard = new Set<Strand>();
+  readonly handled: unknown[] = [];
   /** How many members it would have if nothing stopped it, where they are made on demand. */
   expected = 0;
   winner: Strand | undefined = undefined;
   stopped: Certainty = NO;
   readonly parent: Strand | undefined;
+  /** Whether an async function began it after its cancel, so that it may run for a while. */
+  readonly isAfterCancel: boolean;
 
-  constructor(model: Model, kind: string, parent: Strand | undefined) {
+  constructor(model: Model, kind: string, parent: Strand | undefined, isAfterCancel = false) {
     this.model = model;
     this.kind = kind;
     this.parent = parent;
+    this.isAfterCancel = isAfterCancel;
     model.openGroups.add(this);
     if (parent === undefined) return;
     parent.nested = this;
-    if (kind !== "shield") this.stopped = parent.pendingCancel;
+    if (kind !== "shield") this.stopped = isAfterCancel ? MAYBE : parent.pendingCancel;
   }
 
   private get isRace(): boolean {
@@ -195,26 +297,31 @@ export class Group {
     }
   }
 
-  memberEnded(member: Strand): void {
+  /** `heard` is how sure it is that the runtime knows. */
+  memberEnded(member: Strand, heard: Certainty): void {
+    if (heard === YES) this.unheard.delete(member);
+    else this.unheard.add(member);
     const isHandled = this.hasOnError && member.role !== "body" && member.role !== "cleanup";
     for (const [error, certainty] of isHandled ? [] : member.errors) {
-      // These two expect failures, so only those that come after a cancel are sure to be thrown.
-      const isExpected = this.kind === "any" || this.kind === "allSettled";
-      if (isExpected) {
+      // These expect failures, so only those that come after a cancel are sure to be thrown.
+      const isExpected = this.kind === "any" || this.kind === "allSettled" ||
+        this.kind === "attempt";
+      if (this.kind === "attempt") this.errors.set(error, MAYBE);
+      else if (isExpected) {
         this.errors.set(error, Math.min(certainty, Math.max(MAYBE, member.cancelled)));
       } else this.errors.set(error, certainty);
-      if (!isExpected) this.stop(certainty);
+      if (!isExpected) this.stop(Math.min(certainty, member.cancelled === NO ? heard : MAYBE));
     }
-    if (this.isRace && member.ending === "value" && this.winner === undefined) {
-      this.winner = member;
-      this.stop(YES);
+    if (this.isRace && member.ending === "value") {
+      this.winner ??= member;
+      this.stop(member.errors.size > 0 ? MAYBE : heard);
     }
     const awaited = this.members.filter(({ role, ending }) => {
       return role !== "background" && role !== "cleanup" && ending === undefined;
     });
     // A child that was cancelled before its first step ends unseen, perhaps a little later.
     if (!awaited.every((child) => child.dismissed && !child.hasStarted)) return;
-    const isSure = awaited.length === 0;
+    const isSure = awaited.length === 0 && this.unheard.size === 0;
     for (const child of this.members) {
       if (child.role === "background") child.cancel(isSure ? YES : MAYBE);
     }
@@ -227,19 +334,28 @@ export class Group {
     model.require(!members.some((member) => member.isLive), `no task outlives its ${kind}`);
     const wasSkipped = members.some((member) => !member.hasStarted && member.cancelled === NO);
     model.require(!wasSkipped, "every child and cleanup entry runs unless it is cancelled");
-    const isAccounted = members.every(({ parcel }) => parcel === undefined || parcel.uses === 1);
-    model.require(isAccounted, `${kind} gives or disposes each result, once`);
+    const account = (): void => {
+      const isAccounted = members.every(({ parcel }) => parcel === undefined || parcel.uses === 1);
+      model.require(isAccounted, `${kind} gives or disposes each result, once`);
+    };
+    // A caller that has outlasted its grace period disposes the result with its own cleanup.
+    if (ending === "unwound" && this.stopped === NO) model.atEnd.push(account);
+    else account();
+    const printed = model.printed.flatMap(flatten);
     this.checkValue(ending);
+    this.checkOutcome(ending, thrown);
     if (ending === "unwound") {
-      for (const [error, certainty] of this.errors) parent?.errors.set(error, certainty);
+      for (const [error, certainty] of this.errors) {
+        if (!printed.includes(error)) parent?.errors.set(error, certainty);
+      }
     } else {
-      const causes = ending === "error" ? flatten(thrown) : [];
+      const causes = [...ending === "error" ? flatten(thrown) : [], ...printed];
       const isLost = [...this.errors].some(([e, sure]) => sure === YES && !causes.includes(e));
       model.require(!isLost, `no error vanishes from ${kind}`);
     }
     if (parent === undefined) return;
     parent.nested = undefined;
-    if (ending === "error") {
+    if (ending === "error" && !parent.isAsync) {
       model.require(parent.pendingCancel !== YES, "catch sees nothing after a cancel");
     }
   }
@@ -255,14 +371,38 @@ export class Group {
       model.require(this.isRace ? this.winner : isWhole, `${kind} gives no value for partial work`);
       return;
     }
-    const hasErrors = [...this.errors.values()].some((sure) => sure === YES || this.kind !== "any");
+    if (this.takesItem && this.stopped !== NO) return;
     const isDone = this.isRace
-      ? this.winner !== undefined && !this.mayHaveFailedLate()
+      ? this.winner !== undefined
       : isAllThere && needed.every((member) => member.ending === "value");
-    model.require(hasErrors || !isDone, `${kind} never discards a finished result`);
+    model.require(this.mayFail(needed) || !isDone, `${kind} never discards a finished result`);
   }
 
-  private mayHaveFailedLate(): boolean {
-    return this.members.some((member) => member.errors.size > 0 && member.cancelled !== NO);
+  /** Whether some error may outweigh the results of `needed`, which have all been given. */
+  private mayFail(needed: Strand[]): boolean {
+    return this.members.some((member) => {
+      const isLoser = member !== this.winner && (this.isRace || !needed.includes(member));
+      const isLate = isLoser && member.wasCancelledFirst && member.dismissed === NO;
+      if (isLate) return [...member.errors.keys()].some((error) => error.mayBeCleanup);
+      return member.errors.size > 0;
+    });
+  }
+
+  private checkOutcome(ending: Ending, result: unknown): void {
+    const { model, members } = this;
+    if (
+      ending === "value" && !this.hasOnError &&
+      !["allSettled", "any", "attempt"].includes(this.kind)
+    ) {
+      const hasFailed = (member: Strand): boolean =>
+        [...member.cleanupErrors].some((error) => member.errors.get(error) === YES);
+      const isClean = members.every((member) => !hasFailed(member));
+      model.require(isClean, "a failure of declared cleanup is a failure");
+    }
+    if (ending === "error" && this.kind === "withTimeout" && members[0].wasCancelledFirst) {
+      const mayBeAggregate = flatten(result).some((error) => error.mayBeCleanup);
+      const isOwn = result instanceof TimeoutError || mayBeAggregate;
+      model.require(isOwn, "a timeout throws TimeoutError, with any late error as its cause");
+    }
   }
 }

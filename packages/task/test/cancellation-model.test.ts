@@ -4,67 +4,85 @@ import { describe, it } from "node:test";
 import { SimulatedClock } from "@pendant/futures";
 import fc from "fast-check";
 import { ManualExecutor, type ManualExecutorOptions } from "../src/mod.ts";
-import { Root } from "../src/runtime/root.ts";
+import { startTree } from "../src/runtime/root.ts";
+import { settle } from "../src/testing/host.ts";
 import { seededRandom } from "../src/testing/random.ts";
-import { receive, run, work } from "./cancellation-model-interpreter.ts";
+import { receive, work } from "./cancellation-model-interpreter.ts";
 import { programs, type Step } from "./cancellation-model-programs.ts";
-import { MAYBE, Model, YES } from "./cancellation-model-rules.ts";
+import { ITEM_COUNT, MAYBE, Model, YES } from "./cancellation-model-rules.ts";
 
 // For a longer search: MODEL_RUNS=20000 MODEL_SEED=7
 const numRuns = Number(process.env.MODEL_RUNS ?? 400);
 const seed = Number(process.env.MODEL_SEED ?? 1);
 
 interface Conditions {
-  schedule(seed: number): ManualExecutorOptions;
+  /** With none, the tasks run on the default executor. */
+  schedule?(seed: number): ManualExecutorOptions;
+  hasAsync?: boolean;
   /** Whether the cancel comes from the running task, instead of between two steps. */
   isFromInside?: boolean;
   grace?: number;
+  cleanupWindow?: number;
   /** The rules that hold under these conditions, if not all do. */
   rules?: RegExp;
 }
 
 /** Runs `program` with a cancel at its `cancelAt`th chance. Gives false if it had fewer. */
-function check(program: Step, conditions: Conditions, order: number, cancelAt: number): boolean {
-  const { schedule, isFromInside, grace = 1e9, rules } = conditions;
-  const model = new Model();
+async function check(program: Step, conditions: Conditions, order: number, cancelAt: number) {
+  const { schedule, hasAsync = false, isFromInside, grace = 1e9, cleanupWindow = 2.5 } = conditions;
+  const model = Object.assign(new Model(), { hasAsync, cleanupWindow });
   const clock = new SimulatedClock();
-  const executor = new ManualExecutor(schedule(order));
+  const executor = schedule && new ManualExecutor(schedule(order));
   const main = model.top.add("body");
-  let isOver = false;
-  const settings = { executor, clock, grace };
-  const root = new Root(work(main, () => run(program, main)), settings, (outcome, wasCancelled) => {
-    isOver = true;
-    if (outcome.ok) receive(outcome.value);
-    model.require(!wasCancelled || main.cancelled === YES, "only a cancel gives CancelledError");
-    model.top.close(outcome.ok ? "value" : "error", outcome.ok ? undefined : outcome.error);
+  const { error: print } = console;
+  console.error = (...parts) => model.printed.push(parts.at(-1));
+  using _ = { [Symbol.dispose]: () => console.error = print };
+  const root = startTree(work(main, program), { executor, clock, grace, cleanupWindow }, {
+    closed({ hasValue, failures }) {
+      if (hasValue) receive(root.value, model);
+      model.require(hasValue || failures || main.cancelled === YES, "only a cancel cancels");
+      model.top.close(hasValue ? "value" : "error", hasValue ? undefined : root.error);
+    },
   });
   let chances = 0;
   function offerCancel(): void {
-    if (chances++ !== cancelAt) return;
+    if (root.isFinished || chances++ !== cancelAt) return;
     model.top.stop(YES);
-    root.requestStop();
+    root.cancel();
   }
   if (isFromInside) model.onStep = offerCancel;
-  while (!isOver) {
+  for (;;) {
     if (!isFromInside) offerCancel();
-    if (executor.step()) continue;
+    if (executor?.step()) continue;
+    if (hasAsync || executor === undefined) {
+      // A cancel may also come between an async function's wait and its next line.
+      for (let tick = 0; tick < order % 4 && !isFromInside; tick++) await null, offerCancel();
+      await settle();
+      await settle();
+      if (executor?.step()) continue;
+    }
+    model.settle();
     model.expire(clock.now(), YES);
-    assert.ok(clock.advanceToNext(), `deadlock after a cancel at ${cancelAt}`);
+    if (!clock.advanceToNext()) break;
     model.expire(clock.now(), MAYBE);
   }
-  model.require(executor.runUntilStalled() === "finished", "the run ends with nothing to run");
+  assert.ok(root.isFinished, `deadlock after a cancel at ${cancelAt}`);
+  model.atEnd.forEach((check) => check());
+  model.require(executor?.runUntilStalled() !== "waiting", "the run ends with nothing to run");
   model.require(model.openGroups.size === 0, "every scope closes");
-  model.require(clock.timerCount === 0, "the run ends with no timer");
-  const broken = model.violations.find((rule) => rules?.test(rule) ?? true);
+  model.require(clock.now() < 1e9, "the run ends with no timer");
+  model.require(model.receivedItems + model.items.receiver.size === ITEM_COUNT, "no item is lost");
+  const broken = model.violations.find((rule) => conditions.rules?.test(rule) ?? true);
   assert.ok(broken === undefined, `cancel at ${cancelAt} breaks the rule: ${broken}`);
   return chances > cancelAt;
 }
 
-function checkEveryCancel(conditions: Conditions): void {
+async function checkEveryCancel(conditions: Conditions): Promise<void> {
   let cancels = 0;
-  fc.assert(
-    fc.property(programs(4), fc.noShrink(fc.nat()), (program, order) => {
-      for (let at = 0; check(program, conditions, order, at); at++) cancels++;
+  const inputs = [programs(4, conditions.hasAsync ?? false), fc.noShrink(fc.nat())] as const;
+  await fc.assert(
+    fc.asyncProperty(...inputs, async (program, order) => {
+      for (let at = 0; await check(program, conditions, order, at); at++) cancels++;
     }),
     { numRuns, seed, includeErrorInReport: true },
   );
@@ -79,26 +97,37 @@ function atRandom(order: number): ManualExecutorOptions {
   };
 }
 
-describe("random nests of scopes, combinators and cleanup, cancelled at every step", () => {
-  it("keep the rules first in, first out", () => {
-    checkEveryCancel({ schedule: () => ({}) });
-  });
+const inOrder = () => ({});
 
-  it("keep the rules when pre-empted at every wait", () => {
-    checkEveryCancel({ schedule: () => ({ budget: () => 1 }) });
-  });
+// Overdue work is cancelled or abandoned, so its frames and scopes may never report their end.
+const PAST_GRACE = /stays cancelled|nothing|never runs|the run ends|sees only|outlives|each result/;
 
-  it("keep the rules in a random order, pre-empted at random", () => {
-    checkEveryCancel({ schedule: atRandom });
-  });
+const GENERATORS: Record<string, Conditions> = {
+  "first in, first out": { schedule: inOrder },
+  "on the default executor": {},
+  "when pre-empted at every wait": { schedule: () => ({ budget: () => 1 }) },
+  "in a random order, pre-empted at random": { schedule: atRandom },
+  "when the cancel comes from a task that it cancels": { schedule: atRandom, isFromInside: true },
+  "when the grace period runs out": { schedule: atRandom, grace: 1.5, rules: PAST_GRACE },
+};
 
-  it("keep the rules when the cancel comes from a task that it cancels", () => {
-    checkEveryCancel({ schedule: atRandom, isFromInside: true });
-  });
+const ASYNC_FUNCTIONS: Record<string, Conditions> = {
+  "on the default executor": {},
+  "on the default executor, cancelled from inside": { isFromInside: true },
+  "first in, first out": { schedule: inOrder },
+  "in a random order, pre-empted at random": { schedule: atRandom },
+  "with no cleanup window": { cleanupWindow: 0 },
+  "when the grace period runs out": { grace: 1.5, rules: /never runs|the run ends|only what/ },
+};
 
-  it("stay cancelled and leave nothing behind when the grace period runs out", () => {
-    // Overdue work is cancelled or abandoned, so its frames and scopes may never report their end.
-    const rules = /stays cancelled|nothing|never runs|the run ends|sees only|outlives|each result/;
-    checkEveryCancel({ schedule: atRandom, grace: 1.5, rules });
-  });
+describe("random nests of generators, cancelled at every step, keep the rules", () => {
+  for (const [title, conditions] of Object.entries(GENERATORS)) {
+    it(title, () => checkEveryCancel(conditions));
+  }
+});
+
+describe("random nests of async functions, promises and generators keep the rules", () => {
+  for (const [title, conditions] of Object.entries(ASYNC_FUNCTIONS)) {
+    it(title, () => checkEveryCancel({ ...conditions, hasAsync: true }));
+  }
 });

@@ -3,6 +3,7 @@ import { describe, test } from "node:test";
 import {
   BroadcastValueProvider,
   join,
+  map,
   now,
   ready,
   select,
@@ -36,8 +37,9 @@ import {
   failAfter,
   failsOnCancel,
   hasErrors,
+  openAfter,
+  opened,
   parked,
-  resource,
 } from "./support.ts";
 
 const [E1, E2] = [new Error("one"), new Error("two")];
@@ -129,7 +131,7 @@ for (const [name, { combine: plain, empty, one, failures, cancels }, style, rest
 
     test("disposes a value that it must abandon", async () => {
       const log = [];
-      const tree = combine([after(1, resource(log, "disposed")), failsOnCancel(E1)]);
+      const tree = combine([openAfter(1, log, "disposed"), failsOnCancel(E1)]);
       await assert.rejects(cancelAt(5, tree), E1);
       assert.deepEqual(log, ["disposed"]);
     });
@@ -153,8 +155,11 @@ test("all gives values in the order of its inputs, from any iterable", async () 
 
 test("an abandoned result is disposed through the wrappers of other combinators", async () => {
   const log = [];
-  const inner = all([attempt(ready(resource(log, "a"))), timeout(ready(resource(log, "b")), 1)]);
-  const shared = ready([resource(log, "not ours")]);
+  const inner = all([
+    attempt(openAfter(0, log, "a")),
+    timeout(map(ready(), () => opened(log, "b")), 1),
+  ]);
+  const shared = () => ready([opened(log, "in an array of the user's")]);
   await assert.rejects(complete(all([inner, shared, failAfter(1, E1)])), E1);
   assert.deepEqual(log, ["b", "a"]);
 });
@@ -172,7 +177,7 @@ test("an input iterator that throws stops the children already started", async (
 
 test("race waits for its losers, and disposes what they still give", async () => {
   const log = [];
-  const losers = [parked(log, "cleaned", 5), shield(after(10, resource(log, "disposed")))];
+  const losers = [parked(log, "cleaned", 5), shield(openAfter(10, log, "disposed"))];
   assert.equal(await complete(race([...losers, after(1, "winner")])), "winner");
   assert.deepEqual(log, ["cleaned", "disposed"]);
 });
@@ -276,12 +281,12 @@ describe("retry", () => {
     assert.deepEqual(log, [[E1, 1, 100]]);
   });
 
-  test("does not retry a cancel, its own or another's", async () => {
+  test("does not retry its own cancel, but another task's is an ordinary failure", async () => {
     let attempts = 0;
     const failing = (error) => retry(() => (attempts++, failAfter(1, error)));
     await assert.rejects(cancelAfter(50, failing(E1)).finish(), CANCELLED);
     await assert.rejects(complete(failing(new CancelledError("other"))), CANCELLED);
-    assert.equal(attempts, 2);
+    assert.equal(attempts, 1 + 6);
   });
 
   test("refuses a task in place of a function, and bad settings", () => {
@@ -293,10 +298,10 @@ describe("retry", () => {
 test("a value that a handle or another waiter holds is not disposed with the whole", async () => {
   const [log, provider] = [[], new BroadcastValueProvider()];
   await complete(scope(function* (s) {
-    const handle = s.spawn(ready(resource(log, "handle")));
+    const handle = s.spawn(openAfter(0, log, "handle"));
     const joined = join(timeout(provider.get(), 99), select({ h: handle.join() }), never());
-    const inputs = [handle, provider.get(), joined, ready(resource(log, "ours"))];
-    provider.resolve(resource(log, "broadcast"));
+    const inputs = [handle, provider.get(), joined, openAfter(0, log, "ours")];
+    provider.resolve(opened(log, "broadcast"));
     yield* attempt(withTimeout(all(inputs), 10));
   }));
   assert.deepEqual(log, ["ours"]);

@@ -14,7 +14,7 @@ import {
   withTimeout,
   yieldNow,
 } from "@pendant/task";
-import { CANCELLED, resource } from "./support.ts";
+import { CANCELLED, opened } from "./support.ts";
 
 async function serve(t, handler) {
   const server = createServer(handler).listen(0, "127.0.0.1");
@@ -119,11 +119,12 @@ test("fromPromise is lazy, passes a rejection on, and aborts only on a cancel", 
   assert.equal(seen.aborted, false);
 });
 
-test("a promise that settles after a cancel has its value disposed", async () => {
+test("a promise that settles after a cancel has what its function opened disposed", async () => {
   const [log, { promise, resolve }] = [[], Promise.withResolvers()];
-  await assert.rejects(run(withTimeout(fromPromise(() => promise), 1)), { name: "TimeoutError" });
-  resolve(resource(log, "disposed"));
-  await promise;
+  const open = () => promise.then(() => opened(log, "disposed"));
+  await assert.rejects(run(withTimeout(fromPromise(open), 1)), { name: "TimeoutError" });
+  resolve();
+  await sleep(1);
   assert.deepEqual(log, ["disposed"]);
 });
 

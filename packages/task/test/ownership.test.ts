@@ -1,25 +1,28 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import {
-  BroadcastValueProvider,
   join,
   map,
   ready,
   select,
   selectAll,
+  share,
   timeout,
-  timeoutOr,
   ValueProvider,
 } from "@pendant/futures";
 import { broadcast, channel, Mutex, Synchronized, watch } from "@pendant/sync";
+import { ThreadChannel } from "@pendant/sync/thread";
 import {
+  acquireRelease,
   all,
   allSettled,
   any,
   attempt,
   call,
+  detach,
   fromIterable,
   fromPromise,
+  Lazy,
   mapConcurrent,
   never,
   produce,
@@ -32,7 +35,7 @@ import {
   withTimeout,
 } from "@pendant/task";
 import { simulate } from "@pendant/task/testing";
-import { after, failAfter, resource } from "./support.ts";
+import { after, failAfter, openAfter, opened, resource } from "./support.ts";
 
 const broken = () => failAfter(10, new Error("sibling"));
 
@@ -69,28 +72,28 @@ const ABANDONERS = {
   "a failed scope": (work) => scope((s) => (s.spawn(broken), call(work))),
 };
 
-/** Each holds `value`, and gives a function that makes a future for it. */
+/** Each holds a resource that `open` makes, and gives a function that makes a future for it. */
 const HOLDERS = {
-  "a scope": (value, s) => (s.use(value), () => ready(value)),
-  "a watch": (value) => watch(value).until.bind(watch(value), () => true),
-  "a synchronized value": (value) => (new Synchronized(value), () => ready(value)),
-  "a broadcast"(value) {
-    const news = broadcast(1), subscriber = news.subscribe();
-    news.send(value);
-    return () => map(subscriber.receive(), (delivery) => delivery.value);
+  "whoever opened it before": (open) => {
+    const value = open();
+    return () => ready(value);
   },
-  "a provider for many"(value, s) {
-    const provider = new BroadcastValueProvider();
-    s.spawn(map(sleep(1), () => provider.resolve(value)));
+  "a scope": (open, s) => () => map(ready(), () => s.use(open())),
+  "a watch": (open) => () => map(ready(), () => watch(open()).value),
+  "a synchronized value": (open) => () =>
+    map(ready(), () => [open()].find((v) => new Synchronized(v))),
+  "a broadcast": (open) => () => map(ready(), () => [open()].find((v) => !broadcast(1).send(v))),
+  "share()": (open) => () => map(ready(), () => share(open())),
+  "a task that opens it meanwhile"(open, s) {
+    const provider = new ValueProvider();
+    s.spawn(map(sleep(1), () => provider.resolve(open())));
     return () => provider.get();
   },
-  "a handle"(value, s) {
-    const handle = s.spawn(after(1, value));
-    return () => handle.join();
-  },
-  "a handle that the child makes": (value, s) => () => s.spawn(after(1, value)).join(),
-  "a promise": (value) => () => fromPromise(Promise.resolve(value)),
-  "a fallback": (value) => () => timeoutOr(never(), 1, value),
+  "a handle that the child makes": (open, s) => () => s.spawn(map(sleep(1), open)).join(),
+  "a tree from run": (open) => () => fromPromise(() => run(() => ready(open()))),
+  "code that is detached": (open) => () => map(ready(), () => detach(open)),
+  "a Lazy": (open) => () => new Lazy(() => ready(open())).get(),
+  "a user, who made it": (_, __, log) => () => map(sleep(1), () => resource(log, "disposed")),
 };
 
 /** Abandons the value of `hold` in every way, and gives how often it was disposed in each. */
@@ -99,7 +102,7 @@ async function* disposals(hold) {
     for (const [abandoner, abandon] of Object.entries(ABANDONERS)) {
       const log = [];
       const count = await simulate(scope(function* (s) {
-        yield* attempt(abandon(wrap(hold(resource(log, "disposed"), s))));
+        yield* attempt(abandon(wrap(hold(() => opened(log, "disposed"), s, log))));
         return log.length;
       }));
       yield [count, `${wrapper}, abandoned by ${abandoner}`];
@@ -115,14 +118,48 @@ describe("an abandoned value is spared, however it is wrapped, if it is held by"
   }
 });
 
-test("a value that a child made is disposed once, however it is wrapped", async () => {
+test("a resource that a child opened is disposed once, however it is wrapped", async () => {
   const makers = [
-    (value) => () => map(sleep(1), () => value),
-    (value) => () => fromPromise(() => Promise.resolve(value)),
+    (open) => () => map(sleep(1), open),
+    (open) => () => fromPromise(async () => await open()),
+    (_, __, log) => () => acquireRelease(() => sleep(1), () => log.push("released")),
   ];
   for (const make of makers) {
     for await (const [count, how] of disposals(make)) assert.equal(count, 1, how);
   }
+});
+
+test("an item goes back to the front of its channel, however its receive is wrapped", async () => {
+  const { generator: _, retry: __, mapConcurrent: ___, ...passive } = WRAPPERS;
+  for (const [wrapper, wrap] of Object.entries(passive)) {
+    for (const [abandoner, abandon] of Object.entries(ABANDONERS)) {
+      const { sender, receiver } = channel(2);
+      for (const item of [1, 2]) sender.trySend(item);
+      await simulate(attempt(abandon(wrap(() => receiver.receive()))));
+      assert.deepEqual(
+        await receiver.receiveMany(),
+        [1, 2],
+        `${wrapper}, abandoned by ${abandoner}`,
+      );
+    }
+  }
+});
+
+test("a sequence's item and a watched value go back too", async () => {
+  await simulate(scope(async (s) => {
+    const [items, changes] = [fromIterable(s, [1, 2]), watch("up").subscribe()];
+    await attempt(all([items.receive(), changes.receive(), broken]));
+    assert.deepEqual([await items.receive(), changes.tryReceive()], [1, "up"]);
+  }));
+});
+
+test("a future that could not give its item back is refused before it takes one", async () => {
+  const thread = new ThreadChannel(64);
+  thread.trySend(Uint8Array.of(1));
+  const refusal = { name: "UsageError", message: /could not give it back.*select/ };
+  assert.throws(() => join(thread.receive(), never()), refusal);
+  await assert.rejects(run(all([() => timeout(thread.receive(), 1), never])), refusal);
+  assert.deepEqual(thread.tryReceive(), Uint8Array.of(1));
 });
 
 test("what was opened before a combinator began is its opener's, and later its own", async () => {
@@ -139,62 +176,48 @@ test("what was opened before a combinator began is its opener's, and later its o
 
 test("a scope owns the value that it takes from its own handle", async () => {
   const log = [];
-  const open = scope((s) => s.spawn(after(1, resource(log, "disposed"))));
-  await simulate(attempt(all([open, broken])));
+  await simulate(attempt(all([scope((s) => s.spawn(openAfter(1, log, "disposed"))), broken])));
   assert.deepEqual(log, ["disposed"]);
 });
 
 test("a value is disposed once though it comes twice, or its scope has disposed it", async () => {
   const log = [];
-  const [twice, used] = [resource(log, "twice"), resource(log, "used")];
-  const uses = scope((s) => after(1, s.use(used)));
-  await simulate(attempt(all([after(1, twice), after(1, twice), uses, broken])));
+  let twice;
+  const uses = scope((s) => after(1, s.use(opened(log, "used"))));
+  const inputs = [() => after(1, twice = opened(log, "twice")), () => after(1, twice), uses];
+  await simulate(attempt(all([...inputs, broken])));
   assert.deepEqual(log, ["used", "twice"]);
-});
-
-test("an object that a pool hands out again is disposed again", async () => {
-  const log = [];
-  const pooled = resource(log, "returned");
-  await simulate(function* () {
-    yield* scope((s) => (s.use(pooled), sleep(1)));
-    yield* attempt(all([after(1, pooled), broken]));
-  });
-  assert.equal(log.length, 2);
 });
 
 test("nothing is disposed for the shape of what holds it", async () => {
   const log = [];
-  const value = resource(log, "disposed");
-  for (const holder of [{ key: "a", value }, { ok: true, value }, [value]]) {
-    await simulate(attempt(all([after(1, holder), broken])));
+  for (
+    const hold of [(value) => ({ key: "a", value }), (value) => ({ ok: true, value }), Array.of]
+  ) {
+    await simulate(attempt(all([() => after(1, hold(opened(log, "disposed"))), broken])));
     const { sender, receiver } = channel(1);
-    sender.trySend(holder);
+    sender.trySend(hold(opened(log, "disposed")));
     receiver.close();
   }
   assert.deepEqual(log, []);
 });
 
-test("a promise that two waits share keeps its value, though each seems to start it", async () => {
+test("a promise that two waits share keeps its value, though one has started it", async () => {
   const [log, { promise, resolve }] = [[], Promise.withResolvers()];
-  const patient = fromPromise(() => promise).then();
-  await timeout(fromPromise(() => promise), 1);
-  resolve(resource(log, "disposed"));
+  let shared;
+  const open = () => shared ??= promise.then(() => opened(log, "disposed"));
+  const hasty = timeout(fromPromise(open), 1).then(), patient = fromPromise(open).then();
+  await hasty;
+  resolve();
   await patient;
-  assert.deepEqual(log, []);
-});
-
-test("the value of run is shared, however a combinator comes by it", async () => {
-  const log = [];
-  const connection = run(after(1, resource(log, "disposed")));
-  await connection;
-  await attempt(all([() => connection, async () => await connection, broken]));
   assert.deepEqual(log, []);
 });
 
 test("a race does not dispose its result because a loser had it too", async () => {
   const log = [];
-  const value = resource(log, "disposed");
-  assert.equal(await simulate(race([after(2, value), all([after(1, value), never])])), value);
+  let value;
+  const winner = () => after(2, value = opened(log, "disposed"));
+  assert.equal(await simulate(race([winner, shield(() => after(3, value))])), value);
   assert.deepEqual(log, []);
 });
 
@@ -204,18 +227,7 @@ test("a sequence spares what was opened before it, and hands on what it opened",
     await fromIterable(s, locks.slice(1).map((lock) => lock.tryLock())).receive();
     const fresh = produce(s, async (emit) => await emit(await locks[0].lock()));
     await sleep(1);
-    await attempt(all([fresh.receive(), broken]));
+    await attempt(all([async () => await fresh.receive(), broken]));
   }));
   assert.deepEqual(locks.map((lock) => lock.isLocked), [false, true, true, true]);
-});
-
-test("a dropped get spares a value that was opened before the request", () => {
-  const [provider, early, late] = [new ValueProvider(), new Mutex(), new Mutex()];
-  const guard = early.tryLock();
-  for (const open of [() => guard, () => late.tryLock()]) {
-    const get = provider.get();
-    provider.resolve(open());
-    get.drop();
-  }
-  assert.deepEqual([early.isLocked, late.isLocked], [true, false]);
 });

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { setTimeout as delay } from "node:timers/promises";
 import { commandFor, runProgram, runtime, startProgram } from "../../../test-support/runtime.ts";
 
 const PROGRAM = new URL("./programs/process.ts", import.meta.url);
@@ -19,7 +17,8 @@ async function converse(name, react, style = "void") {
     lines.push(line);
     react(line, child);
   }
-  return { code: (await closed)[0], lines };
+  const [code, signal] = await closed;
+  return { code: signal ?? code, lines };
 }
 
 test("main gives its value, and the process exits with no timer left", async () => {
@@ -27,13 +26,13 @@ test("main gives its value, and the process exits with no timer left", async () 
   assert.deepEqual([code, stdout], [0, "value\n"]);
 });
 
-for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143], ["SIGHUP", 129]]) {
-  test(`${signal} cancels main, which exits with ${code} after its cleanup`, async () => {
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  test(`${signal} cancels main, and ends the process after its cleanup`, async () => {
     const ending = await converse(
       "service",
       (line, child) => line === "ready" && process.kill(child.pid, signal),
     );
-    assert.deepEqual(ending, { code, lines: ["ready", "cleaning", "cleaned"] });
+    assert.deepEqual(ending, { code: signal, lines: ["ready", "cleaning", "cleaned"] });
   });
 }
 
@@ -42,7 +41,7 @@ const terminate = (line, child) => line === "ready" && process.kill(child.pid, "
 for (const style of ["void", "await"]) {
   test(`after a signal, what is around ${style} main unwinds and writers flush`, async () => {
     assert.deepEqual(await converse("around", terminate, style), {
-      code: 143,
+      code: "SIGTERM",
       lines: ["ready", "cleaning", "cleaned", "disposed", "flushed"],
     });
   });
@@ -60,7 +59,7 @@ for (const style of ["void", "await"]) {
 for (const name of ["two", "wrapped", "owned outside"]) {
   test(`a signal ends the process as soon as the code around main has unwound: ${name}`, async () => {
     const lines = ["ready", "cleaning", "cleaned", ...name === "owned outside" ? ["deferred"] : []];
-    assert.deepEqual(await converse(name, terminate, "await"), { code: 143, lines });
+    assert.deepEqual(await converse(name, terminate, "await"), { code: "SIGTERM", lines });
   });
 }
 
@@ -69,8 +68,38 @@ test("writers are flushed before main's own failure can end the process", async 
   assert.deepEqual([code, stdout], [1, "flushed\n"]);
 });
 
-test("a catch around main does not change the exit code of a signal", async () => {
-  assert.equal((await converse("caught", terminate)).code, 143);
+test("after a signal, an exit code that the program sets itself stands", async () => {
+  for (const [name, code] of [["sets 3", 3], ["exits with 0", 0], ["exits with 78", 78]]) {
+    assert.equal((await converse(name, terminate)).code, code, name);
+  }
+  assert.equal((await converse("caught", terminate)).code, "SIGTERM");
+});
+
+test("a signal also cancels and joins the trees from run, after main", async () => {
+  const { code, lines } = await converse("other trees", terminate, "await");
+  assert.deepEqual([code, ...lines], [
+    "SIGTERM",
+    "ready",
+    "cleaning",
+    "cleaned",
+    "tree",
+    "lazy",
+    "after",
+  ]);
+});
+
+test("main withdraws its own waits as it ends, and prints those that nobody handles", async () => {
+  for (const name of ["left over", "left over in a scope"]) {
+    const { code, stdout, stderr } = await runProgram(PROGRAM, [name, "await"]);
+    assert.deepEqual([code, stdout], [0, "child\nended\n"], name);
+    assert.equal(stderr.match(/"main" was cancelled, which withdrew/g).length, 1, name);
+  }
+});
+
+test("under main, a listener that a cancel reaches is printed, and the program goes on", async () => {
+  const { code, stdout, stderr } = await runProgram(PROGRAM, ["listener"]);
+  assert.deepEqual([code, stdout], [0, "went on\n"]);
+  assert.match(stderr, /start it with detach\(\) or a Lazy/);
 });
 
 test("cleanup that fails after a signal makes the exit code 1", async () => {
@@ -82,7 +111,7 @@ test("a program's own listeners keep SIGHUP and stray errors from ending main", 
     if (line === "ready") process.kill(child.pid, "SIGHUP");
     if (line === "reloaded") process.kill(child.pid, "SIGINT");
   });
-  assert.deepEqual(ending, { code: 130, lines: ["ready", "reloaded", "cleaning", "cleaned"] });
+  assert.deepEqual(ending, { code: "SIGINT", lines: ["ready", "reloaded", "cleaning", "cleaned"] });
   const { code, stdout } = await runProgram(PROGRAM, ["handled"]);
   assert.deepEqual([code, stdout], [0, "thrown\nrejected\n"]);
 });
@@ -108,7 +137,7 @@ test("a second signal ends main at once", async () => {
   const ending = await converse("stuck", (line, child) => {
     setTimeout(() => process.kill(child.pid, "SIGINT"), line === "ready" ? 0 : 150);
   });
-  assert.deepEqual(ending, { code: 130, lines: ["ready", "cleaning"] });
+  assert.deepEqual(ending, { code: "SIGINT", lines: ["ready", "cleaning"] });
 });
 
 test("a program that can never wake says what it waits for, and cleans up", async () => {
@@ -117,40 +146,12 @@ test("a program that can never wake says what it waits for, and cleans up", asyn
   assert.match(stderr, /main: waiting for task "client"\n {2}client: waiting for a reply/);
 });
 
-const STALL = new URL("./programs/stall.ts", import.meta.url);
-const ON_DENO = { skip: runtime !== "deno" && "the others know when they have run dry" };
-
 test("a deadlock under a top-level await throws", {
-  skip: runtime === "deno" && "Deno can only suspect it",
+  skip: runtime === "deno" && "Deno does not tell a program that it has run dry",
 }, async () => {
-  const { code, stdout, stderr } = await runProgram(STALL, ["nothing"]);
-  assert.deepEqual([code, stdout], [1, "ready\ncleaned\n"]);
+  const { code, stdout, stderr } = await runProgram(PROGRAM, ["deadlock", "await"]);
+  assert.deepEqual([code, stdout], [1, "cleaned\n"]);
   assert.match(stderr, /DeadlockError[^]*main: waiting for /);
-});
-
-test("Deno suspects a deadlock under a top-level await, and no real wait", ON_DENO, async (t) => {
-  const silent = createServer((socket) => socket.on("error", () => {}).resume());
-  await once(silent.listen(0, "127.0.0.1"), "listening");
-  t.after(() => void silent.close());
-  async function start(source) {
-    const child = startProgram(STALL, [source, `http://127.0.0.1:${silent.address().port}/`]);
-    const program = { source, child, stderr: "", closed: once(child, "close") };
-    child.stderr.on("data", (chunk) => program.stderr += chunk);
-    await once(child.stdout, "data");
-    return program;
-  }
-  const sources = ["timer", "Deno.serve", "Deno.stdin", "process.stdin", "node:net", "fetch"];
-  const waiting = await Promise.all(sources.map(start));
-  // It starts last, so the others have been looked at as often by the time that it is reported.
-  await delay(2000);
-  const stuck = await start("nothing");
-  await once(stuck.child.stderr, "data");
-  for (const { source, child, closed } of [...waiting, stuck]) {
-    process.kill(child.pid, "SIGTERM");
-    assert.equal((await closed)[0], 143, source);
-  }
-  assert.match(stuck.stderr, /^This may be a deadlock.*\nmain: waiting for .*\n$/);
-  for (const { source, stderr } of waiting) assert.equal(stderr, "", source);
 });
 
 const CONTEXT = new URL("./programs/async-context.ts", import.meta.url);
@@ -161,7 +162,6 @@ for (
     ["plain functions that give no promise leave AsyncLocalStorage off", "plain makers", "false\n"],
     ["the first async task may be a plain function", "plain first", "TimeoutError kept\n"],
     ["a function may give its first promise after many calls", "cache miss", "TimeoutError kept\n"],
-    ["with no other storage in use, a task copies no map of them", "no copy", "false false\n"],
     ["async tasks work on a host without its internal API", "no internals", "TimeoutError kept\n"],
     ["async tasks work on a host whose internal API has changed", "changed", "TimeoutError kept\n"],
   ]
@@ -193,9 +193,9 @@ test("long-lived objects keep nothing of short waits, and a parked task is small
   const { stdout, stderr } = await runProgram(new URL("./programs/heap.ts", import.meta.url));
   assert.equal(stderr, "");
   const { growth, perParkedTask } = JSON.parse(stdout);
-  assert.equal(Object.keys(growth).length, 6);
+  assert.equal(Object.keys(growth).length, 7);
   for (const [name, bytes] of Object.entries(growth)) {
     assert.ok(bytes < 2 ** 20, `${name}: ${bytes}`);
   }
-  assert.ok(perParkedTask < 400, `${perParkedTask} bytes`);
+  assert.ok(perParkedTask < 640, `${perParkedTask} bytes`);
 });

@@ -10,6 +10,7 @@ import {
   failAfter,
   failsOnCancel,
   hasErrors,
+  opened,
   parked,
   resource,
   start,
@@ -136,7 +137,7 @@ test("a value that cannot be given is disposed before the other cleanup", async 
   const tree = scope((s) => {
     s.defer(() => log.push("deferred"));
     s.spawn(failAfter(1, E1));
-    return ready(resource(log, "value"));
+    return ready(opened(log, "value"));
   });
   await assert.rejects(complete(tree), E1);
   assert.deepEqual(log, ["value", "deferred"]);

@@ -8,7 +8,7 @@ import { CLOSED, watch } from "@pendant/sync";
 import { dump, never, run, Scope, scope, sleep } from "@pendant/task";
 import { fromEvents, fromIterable, mapSequence } from "@pendant/task";
 import { cancelAtEveryWait, exploreSchedules, simulate } from "@pendant/task/testing";
-import { after, resource } from "./support.ts";
+import { after, opened, resource } from "./support.ts";
 
 const E1 = new Error("one");
 const inScope = (body) => simulate(scope(body), { patience: 50_000 });
@@ -139,7 +139,7 @@ describe("fromIterable", () => {
         const items = fromIterable(s, async function* () {
           isRunning = true;
           try {
-            for (;;) yield resource(used, made.push(made.length + 1));
+            for (;;) yield opened(used, made.push(made.length + 1));
           } finally {
             isRunning = await false;
           }
@@ -234,7 +234,7 @@ describe("fromEvents", () => {
         const [emitter, disposed] = [new EventEmitter(), []];
         sim.afterRun(() => assert.deepEqual([emitter.eventNames(), disposed], [[], ["unread"]]));
         const events = fromEvents(s, emitter, "data", { endOn: ["close"] });
-        emitter.emit("data", resource(disposed, "unread"));
+        emitter.emit("data", opened(disposed, "unread"));
         yield* sleep(1);
         events.close();
         yield* sleep(1);

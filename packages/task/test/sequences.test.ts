@@ -15,7 +15,7 @@ import {
 } from "@pendant/task";
 import { mapSequence, merge, produce } from "@pendant/task";
 import { cancelAtEveryWait, exploreSchedules, simulate } from "@pendant/task/testing";
-import { after, failAfter, failsOnCancel, hasErrors, parked, resource } from "./support.ts";
+import { after, failAfter, failsOnCancel, hasErrors, opened, parked } from "./support.ts";
 
 const [E1, E2] = [new Error("one"), new Error("two")];
 const inScope = (body, options?) => simulate(scope(body, options));
@@ -162,7 +162,7 @@ for (const [kind, make] of Object.entries(KINDS)) {
               function* () {
                 yield* sleep(ms);
                 made.push(id);
-                return resource(used, id);
+                return opened(used, id);
               }
             );
             const reader = s.spawn(function* () {
@@ -427,7 +427,7 @@ describe("mapSequence", () => {
     await cancelAtEveryWait((sim) =>
       scope(function* (s) {
         const used = [];
-        const source = filled([0, 1, 2, 3].map((id) => resource(used, id)));
+        const source = filled([0, 1, 2, 3].map((id) => opened(used, id)));
         sim.afterRun(() => assert.deepEqual(used.sort(), [0, 1, 2, 3]));
         mapSequence(s, source, 2, function* (item) {
           using _ = item;

@@ -1,4 +1,4 @@
-import { map, PENDING, SimulatedClock, unwrap } from "@pendant/futures";
+import { map, OPENED, openingStamp, PENDING, SimulatedClock, unwrap } from "@pendant/futures";
 import { ManualExecutor, never, run, scope, sleep } from "@pendant/task";
 import { simulate } from "@pendant/task/testing";
 
@@ -89,6 +89,14 @@ export function resource(log, name, error?) {
       if (error) throw error;
     },
   };
+}
+
+/** Stands for one of Pendant's own resources, opened by the running task. */
+export const opened = (log, name) => ({ ...resource(log, name), [OPENED]: openingStamp() });
+
+export function* openAfter(ms, log, name) {
+  yield* sleep(ms);
+  return opened(log, name);
 }
 
 export const hasErrors = (...expected) => (error) =>

@@ -6,15 +6,13 @@ import { PENDING } from "../poll.ts";
 /** An async function that runs as a task, and so owns the futures that it awaits. */
 export interface AwaitOwner {
   /** The task, for its name and clock. */
-  readonly context: Context;
-  /** Whether an `await` may poll by itself. If not, it is handed to `awaitAsChild`. */
+  readonly context: Context | undefined;
+  /** Whether an `await` may poll by itself. If not, it is handed to `wait`. */
   readonly pollsDirectly: boolean;
   /** The newest pending `await`, which links to the rest. Only `Awaiter` writes it. */
   newestWait: Awaiter | undefined;
   /** `then` for a future, in the owner's own way. */
-  awaitAsChild(future: never, onValue: never, onError: never): Promise<unknown>;
-  /** As `Context`'s. */
-  takeLateError(error: unknown): boolean;
+  wait(future: never, onValue: never, onError: never): Promise<unknown>;
 }
 
 /** What `yield* future` needs to know about the task that is running now. */
@@ -29,6 +27,8 @@ export interface Ambient {
   onProbe: (() => void) | undefined;
   /** Gives the async task that the running code is part of. Unset until there has been one. */
   findAwaitOwner: (() => AwaitOwner | undefined) | undefined;
+  /** `Context.call`, as the task package does it. */
+  callAsTask: (<A>(fn: (argument: A) => unknown, argument: A) => unknown) | undefined;
 }
 
 /** The one ambient record of this thread. */
@@ -38,6 +38,7 @@ export const ambient: Ambient = {
   onFuture: undefined,
   onProbe: undefined,
   findAwaitOwner: undefined,
+  callAsTask: undefined,
 };
 
 /** What an iterator gives to suspend its task. */

@@ -9,13 +9,19 @@ const STEP_COST = 8;
 export interface Runnable {
   /** The link that the queue keeps in its members. */
   nextRunnable: Runnable | undefined;
+  /** What the queue's `enter` is given for its steps. */
+  readonly snapshot?: unknown;
   /** Runs one step of at most `fuel` polls, and gives how many it made. It must not throw. */
   step(fuel: number): number;
 }
 
+/** Calls `steps` on `queue`, in the async context of `snapshot`. */
+type Enter = (snapshot: unknown, steps: (this: RunQueue) => boolean, queue: RunQueue) => boolean;
+
 /**
  * A first-in, first-out queue that runs on the host's microtasks and leaves room for its timers
- * and I/O. Steps run in the async context in which the queue was made, whoever schedules them.
+ * and I/O. Steps run in the async context in which the queue was made, whoever schedules them,
+ * or in the one that `enter` makes of their snapshot.
  */
 export class RunQueue {
   private head: Runnable | undefined = undefined;
@@ -26,8 +32,11 @@ export class RunQueue {
     this.resume = resolve;
   };
 
+  private readonly enter: Enter;
+
   /** Binds the queue to the caller's async context. */
-  constructor() {
+  constructor(enter: Enter = (_, steps, queue) => steps.call(queue)) {
+    this.enter = enter;
     this.arm();
   }
 
@@ -51,16 +60,26 @@ export class RunQueue {
     this.arm();
     if (pace.isBlocked) return pace.afterHostTurn(this.resume);
     pace.expireSecond();
-    for (let runnable = this.head; runnable !== undefined; runnable = this.head) {
+    while (this.head !== undefined) {
+      const mustPause = this.enter(this.head.snapshot, this.runSteps, this);
+      // Going round through the microtask queue lets plain promises run.
+      if (mustPause && this.head !== undefined) return this.resume();
+    }
+    this.isIdle = true;
+  };
+
+  /** Runs the first member, and those behind it that have its snapshot. Gives true to pause. */
+  private runSteps(): boolean {
+    const { snapshot } = this.head!;
+    for (let runnable; (runnable = this.head) !== undefined && runnable.snapshot === snapshot;) {
       this.head = runnable.nextRunnable;
       if (this.head === undefined) this.tail = undefined;
       else runnable.nextRunnable = undefined;
       const polls = runnable.step(pace.stride > MIN_FUEL ? pace.stride : MIN_FUEL);
-      // Going round through the microtask queue lets other trees and plain promises run.
-      if (pace.spend(polls + STEP_COST) && this.head !== undefined) return this.resume();
+      if (pace.spend(polls + STEP_COST)) return true;
     }
-    this.isIdle = true;
-  };
+    return false;
+  }
 }
 
 const background = new RunQueue();

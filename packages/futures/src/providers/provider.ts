@@ -2,7 +2,7 @@ import { checkOptions } from "../checks.ts";
 import { ProviderDisposedError, UsageError } from "../errors.ts";
 import type { Future } from "../future.ts";
 import { FutureList } from "../future-list.ts";
-import { discard, OPENED, openingStamp, share } from "../ownership.ts";
+import { OPENED, openingStamp, share } from "../ownership.ts";
 import { PENDING, type Poll } from "../poll.ts";
 import type { Result } from "../result.ts";
 import { type Outcome, ValueFuture } from "./value-future.ts";
@@ -94,7 +94,6 @@ export abstract class Provider<T, Request = void> implements Disposable {
         const value = answer(future.request);
         if (core.list === undefined) {
           // The callback dropped the very future that it was asked about.
-          discard(value);
           core = next === undefined || next.list !== undefined ? next : this.waiters.first;
           continue;
         }

@@ -2,7 +2,6 @@ import type { Context } from "../context.ts";
 import { Future } from "../future.ts";
 import { FutureCore } from "../future-core.ts";
 import { reportLateError } from "../late-error.ts";
-import { beginningStamp, discard } from "../ownership.ts";
 import { PENDING, type Poll } from "../poll.ts";
 import type { Result } from "../result.ts";
 
@@ -14,7 +13,6 @@ export class ValueFuture<T, Request> extends Future<T> {
   readonly core: FutureCore<ValueFuture<T, Request>>;
   readonly request: Request;
   private readonly reason: string;
-  private readonly since = beginningStamp();
   private outcome: Outcome<T> | undefined = undefined;
 
   constructor(request: Request, reason: string) {
@@ -41,7 +39,7 @@ export class ValueFuture<T, Request> extends Future<T> {
   protected override abandon(): void {
     const outcome = this.outcome;
     this.core.reset();
-    if (outcome?.ok) discard(outcome.value, this.since);
-    else if (outcome?.unhandled && --outcome.unhandled === 0) reportLateError(outcome.error);
+    if (outcome?.ok !== false) return;
+    if (outcome.unhandled && --outcome.unhandled === 0) reportLateError(outcome.error);
   }
 }

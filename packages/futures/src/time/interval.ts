@@ -55,6 +55,12 @@ class NextTick extends Future<Tick> {
     return { time: start + due * schedule.period, missed: due - this.awaited };
   }
 
+  override giveBack(): boolean {
+    if (!this.isComplete) return false;
+    this.schedule.delivered = Math.min(this.schedule.delivered, this.awaited - 1);
+    return true;
+  }
+
   protected override abandon(): void {
     this.timer?.cancel();
   }

@@ -3,7 +3,7 @@ import { checkDelay } from "../checks.ts";
 import type { Context } from "../context.ts";
 import { TimeoutError } from "../errors.ts";
 import { Future } from "../future.ts";
-import { share, wrap } from "../ownership.ts";
+import { wrap } from "../ownership.ts";
 import { isPending, PENDING, type Poll, type Pollable } from "../poll.ts";
 import type { Result } from "../result.ts";
 import { type Clock, clockOf, type ClockOptions } from "./clock.ts";
@@ -35,6 +35,14 @@ abstract class TimeLimit<T, Outcome> extends Future<Outcome> {
 
   override next(): IteratorResult<typeof PENDING, Outcome> {
     return this.inlineNext();
+  }
+
+  override prepareGiveBack(): void {
+    this.child.prepareGiveBack();
+  }
+
+  override giveBack(): boolean {
+    return this.child.giveBack();
   }
 
   protected abstract inTime(value: T): Outcome;
@@ -102,7 +110,7 @@ class TimeoutOr<T, F> extends TimeLimit<T, T | F> {
   protected late(): F {
     const fallback = this.fallback;
     this.child.drop();
-    return typeof fallback === "function" ? (fallback as () => F)() : share(fallback);
+    return typeof fallback === "function" ? (fallback as () => F)() : fallback;
   }
 }
 

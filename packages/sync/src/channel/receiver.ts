@@ -44,7 +44,7 @@ export interface Receiver<T> extends Disposable, Sequence<T> {
   /**
    * Closes this end, as disposing does; its pending receives give `CLOSED`. The channel closes with
    * its last receiver, or at once if there is an `error`, which senders then throw. Items that the
-   * last receiver leaves behind are disposed if they are disposable.
+   * last receiver leaves behind are disposed if they are Pendant's own resources.
    */
   close(error?: unknown): void;
 }
@@ -114,6 +114,13 @@ export class ReceivingEnd<T> extends End<T> implements Receiver<T> {
 const REASON = "an item from a channel";
 
 class Receive<T> extends EndFuture<T | typeof CLOSED, ReceivingEnd<T>> {
+  declare private taken: T | typeof EMPTY;
+
+  constructor(receiver: ReceivingEnd<T>) {
+    super(receiver);
+    this.taken = EMPTY;
+  }
+
   get whenClosed(): typeof CLOSED {
     return CLOSED;
   }
@@ -133,16 +140,25 @@ class Receive<T> extends EndFuture<T | typeof CLOSED, ReceivingEnd<T>> {
       return receiver.refuse();
     }
     if ((this.ticket = receiver.pollPermit(this.ticket, cx, REASON)) !== undefined) return PENDING;
-    return receiver.state.take();
+    return this.taken = receiver.state.take();
+  }
+
+  override giveBack(): boolean {
+    const { taken } = this;
+    this.taken = EMPTY;
+    if (taken !== EMPTY) this.owner.state.giveBack(taken as T);
+    return taken !== EMPTY;
   }
 }
 
 class ReceiveMany<T> extends EndFuture<T[] | typeof CLOSED, ReceivingEnd<T>> {
   declare private readonly max: number;
+  declare private taken: T[] | undefined;
 
   constructor(receiver: ReceivingEnd<T>, max: number) {
     super(receiver);
     this.max = max;
+    this.taken = undefined;
   }
 
   get whenClosed(): typeof CLOSED {
@@ -159,6 +175,13 @@ class ReceiveMany<T> extends EndFuture<T[] | typeof CLOSED, ReceivingEnd<T>> {
     const { state, gate } = receiver;
     const items = [state.take()];
     while (items.length < this.max && gate.tryTake(1)) items.push(state.take());
-    return bundle(items, items);
+    return this.taken = bundle(items, items);
+  }
+
+  override giveBack(): boolean {
+    const { taken } = this;
+    this.taken = undefined;
+    for (const item of taken?.toReversed() ?? []) this.owner.state.giveBack(item);
+    return taken !== undefined;
   }
 }

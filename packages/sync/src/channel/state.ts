@@ -53,6 +53,14 @@ export class ChannelState<T> {
     return item;
   }
 
+  /** Undoes a `take`. A sender may have filled its place, and then later ones wait longer. */
+  giveBack(item: T): void {
+    if (this.receivers === 0) return discard(item);
+    this.buffer.unshift(item);
+    this.room.available--;
+    this.stock.release(1);
+  }
+
   senderClosed(error: unknown): void {
     if (this.receiveError === undefined) this.receiveError = error;
     if (--this.senders === 0 || error !== undefined) this.close();

@@ -112,6 +112,11 @@ class Cursor<T> implements Watcher<T>, Condition<T | typeof CLOSED> {
     return value === EMPTY ? PENDING : value;
   }
 
+  giveBack(): void {
+    this.seen = 0;
+    this.waiters.resolveAll();
+  }
+
   tryReceive(): T | typeof EMPTY | typeof CLOSED {
     const { source, test } = this;
     // A loop, because `test` may itself set the value.

@@ -71,6 +71,7 @@ export class ThreadChannel implements Sequence<Uint8Array<ArrayBuffer>>, Disposa
       attempt: (message) => ring.put(message),
     };
     this.receiving = {
+      takesItem: true,
       signal: ring.receivers,
       reason: "a message from a thread channel",
       attempt: () => ring.take(),

@@ -1,4 +1,11 @@
-import { type Context, Future, FutureCore, PENDING, type Poll } from "@pendant/futures";
+import {
+  cannotGiveBack,
+  type Context,
+  Future,
+  FutureCore,
+  PENDING,
+  type Poll,
+} from "@pendant/futures";
 import type { Signal } from "./signal.ts";
 
 /** An operation on shared memory that never waits, and what to sleep on when it cannot finish. */
@@ -6,6 +13,8 @@ export interface SharedOperation<T, Input = void> {
   readonly signal: Signal;
   /** What a waiter is said to wait for. */
   readonly reason: string;
+  /** Whether it takes an item out of the shared memory, where that cannot be put back. */
+  readonly takesItem?: boolean;
   /** Finishes, or gives `PENDING` and has had no effect. */
   attempt(input: Input): Poll<T>;
 }
@@ -48,6 +57,10 @@ export class ThreadWait<T, Input> extends Future<T> {
     if (value === PENDING) this.core.store(cx, operation.reason);
     else this.abandon();
     return value;
+  }
+
+  override prepareGiveBack(): void {
+    if (this.operation.takesItem) throw cannotGiveBack(this.operation.reason);
   }
 
   protected override abandon(): void {

@@ -1,35 +1,40 @@
-import { bundle, type Result } from "@pendant/futures";
-import type { Fiber } from "../runtime/fiber.ts";
-import type { Group } from "../runtime/group.ts";
+import { bundle, PENDING, type Result } from "@pendant/futures";
+import type { TaskNode } from "../runtime/node.ts";
+import { Role } from "../runtime/tree.ts";
 import type { AwaitableTask, OutputOf, Work } from "../task.ts";
-import { Collector } from "./collector.ts";
+import { Group } from "./group.ts";
 
-class All extends Collector<unknown[]> {
-  override joined(group: Group): void {
-    const values = this.children.map((child) => child.hasSucceeded ? child.result : undefined);
-    group.value = bundle(values, values);
+class All extends Group {
+  protected adopt(child: TaskNode): void {
+    child.attach(this.node, Role.Spawned).mustGiveBack = true;
+  }
+
+  override begin(node: TaskNode): void {
+    super.begin(node);
+    node.endBody(PENDING);
+  }
+
+  joined(node: TaskNode): void {
+    const values = this.children.map((child) => child.hasValue ? child.value : undefined);
+    node.value = bundle(values, values);
+  }
+
+  giveBack(): boolean {
+    return this.children.reduceRight((hasAny, child) => child.giveBack() || hasAny, false);
   }
 }
 
-class AllSettled extends Collector<Result<unknown>[]> {
-  private readonly failures: unknown[] = [];
+class AllSettled extends All {
+  childEnded(): void {}
 
-  override childEnded(_group: Group, child: Fiber): void {
-    if (!child.hasFailed) return;
-    this.failures.push(child.result);
-  }
-
-  override joined(group: Group): void {
-    // With no results to carry them, the failures are thrown.
-    if (group.isStopping && this.failures.length > 0) {
-      group.errors = [...this.failures, ...group.errors ?? []];
-    }
-    const results = this.children.map(({ hasFailed, result }): Result<unknown> => {
-      return hasFailed
-        ? { ok: false, error: result }
-        : bundle({ ok: true, value: result }, [result]);
+  override joined(node: TaskNode): void {
+    const results = this.children.map((child): Result<unknown> => {
+      if (child.hasValue) return bundle({ ok: true, value: child.value }, [child.value]);
+      // With no results to carry them, the failures are thrown.
+      if (node.cancellation !== undefined) node.failWith(child);
+      return { ok: false, error: child.failures && child.error };
     });
-    group.value = bundle(results, results);
+    node.value = bundle(results, results);
   }
 }
 
@@ -37,8 +42,9 @@ class AllSettled extends Collector<Result<unknown>[]> {
  * Runs every input at once, and gives their values in order. The first failure cancels the rest,
  * which are waited for; further errors are reported with it.
  *
- * Cancel safety: unless all of them succeed, the values already produced are disposed if nobody
- * else holds them, and lost if they are not disposable.
+ * Cancel safety: unless all of them succeed, an item that an input future has taken goes back to
+ * where it came from, and those of Pendant's resources that the inputs opened are disposed.
+ * @throws {UsageError} if an input takes an item that it could not give back.
  * @example
  * ```ts
  * import { all, allSettled, run, sleep } from "@pendant/task";
@@ -52,7 +58,7 @@ export function all<const W extends readonly Work<unknown>[]>(
 /** The same, for any finite iterable. */
 export function all<T>(inputs: Iterable<Work<T>>): AwaitableTask<T[]>;
 export function all(inputs: Iterable<Work<unknown>>): AwaitableTask<unknown[]> {
-  return new All(inputs);
+  return new All(inputs).node;
 }
 
 /**
@@ -65,5 +71,5 @@ export function allSettled<const W extends readonly Work<unknown>[]>(
 /** The same, for any finite iterable. */
 export function allSettled<T>(inputs: Iterable<Work<T>>): AwaitableTask<Result<T>[]>;
 export function allSettled(inputs: Iterable<Work<unknown>>): AwaitableTask<Result<unknown>[]> {
-  return new AllSettled(inputs);
+  return new AllSettled(inputs).node;
 }

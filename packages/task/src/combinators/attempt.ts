@@ -1,23 +1,23 @@
-import { bundle, PENDING, type Result } from "@pendant/futures";
-import { makeAwaitable } from "../runtime/awaitable.ts";
-import { toTask } from "../runtime/start-work.ts";
-import { type AwaitableTask, dropWork, type Work } from "../task.ts";
+import { bundle, type Result } from "@pendant/futures";
+import { type Supervisor, TaskNode } from "../runtime/node.ts";
+import { Role } from "../runtime/tree.ts";
+import type { AwaitableTask, Work } from "../task.ts";
 
-function* capture<T>(work: Work<T>): Generator<symbol, Result<T>, unknown> {
-  let hasStarted = false;
-  try {
-    yield PENDING;
-    hasStarted = true;
-    const value = yield* toTask(work);
-    return bundle({ ok: true, value }, [value]);
-  } catch (error) {
-    return { ok: false, error };
-  } finally {
-    if (!hasStarted) dropWork(work);
-  }
-}
+const ATTEMPT: Supervisor = {
+  closed(node): void {
+    const { value } = node;
+    if (node.hasValue) node.value = bundle({ ok: true, value }, [value]);
+    else if (node.cancellation !== undefined && node.isCancelled) {
+      const failures = node.failures?.filter(({ isCleanup }) => isCleanup);
+      node.failures = failures?.length ? failures : undefined;
+    } else {
+      node.value = { ok: false, error: node.error };
+      node.failures = undefined;
+    }
+  },
+};
 
-makeAwaitable(capture);
+const SHIELDED_ATTEMPT: Supervisor = { ...ATTEMPT, isShield: true };
 
 /**
  * Gives the outcome of `work` as a value instead of throwing.
@@ -29,9 +29,7 @@ makeAwaitable(capture);
  * ```
  */
 export function attempt<T>(work: Work<T>): AwaitableTask<Result<T>> {
-  const task = capture(work);
-  // Into its `try`, so that it lets go of `work` even if it is cancelled before it starts.
-  task.next();
-  if ((work as { isShielded?: boolean })?.isShielded) Object.assign(task, { isShielded: true });
-  return task as never;
+  const isShielded = work instanceof TaskNode && work.role === Role.Unstarted &&
+    work.supervisor?.isShield;
+  return new TaskNode(work, isShielded ? SHIELDED_ATTEMPT : ATTEMPT);
 }

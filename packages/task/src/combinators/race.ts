@@ -1,70 +1,100 @@
 import { PENDING, UsageError } from "@pendant/futures";
-import { hold, release, unheldIn } from "@pendant/futures/driver";
-import type { Fiber } from "../runtime/fiber.ts";
-import type { Group } from "../runtime/group.ts";
-import { RaceTurn } from "../runtime/race-turn.ts";
+import { resourcesIn } from "@pendant/futures/driver";
+import { Cancellation } from "../runtime/cancellation.ts";
+import type { TaskNode } from "../runtime/node.ts";
+import { type RaceTurn, releaseTurn } from "../runtime/race-turn.ts";
+import { Phase, Role } from "../runtime/tree.ts";
 import type { AwaitableTask, OutputOf, Work } from "../task.ts";
-import { Collector } from "./collector.ts";
+import { Group } from "./group.ts";
 
-class Race<T> extends Collector<T> {
-  override get isRace(): boolean {
-    return true;
+/** The inputs are background children, and the first result takes the place of a body's. */
+class Race extends Group implements RaceTurn<TaskNode> {
+  declare turn: RaceTurn<TaskNode>["turn"];
+  declare protected winner: TaskNode | undefined;
+
+  constructor(inputs: Iterable<Work<unknown>>) {
+    super(inputs);
+    this.turn = this.winner = undefined;
   }
 
-  override begin(group: Group): void {
-    group.env = { ...group.env, race: new RaceTurn(group.env.race) };
-    super.begin(group);
+  protected adopt(child: TaskNode): void {
+    child.attach(this.node, Role.Background).race = this;
   }
 
-  override childEnded(group: Group, child: Fiber): void {
-    if (!child.hasSucceeded) return super.childEnded(group, child);
-    if (group.value === PENDING) {
-      group.value = child.result;
-      // A loser may have the same value, and abandon it.
-      hold(group.value, group.since);
-      group.cancelChildren();
-    } else if (group.value === undefined && unheldIn(child.result, group.since).length === 0) {
-      // The winner was only a timer or a signal, and this result could not be given back.
-      group.value = child.result;
-    } else group.abandon(child.result);
+  override begin(node: TaskNode): void {
+    super.begin(node);
+    if (this.children.length === 0) throw new UsageError("race and any need at least one task.");
   }
 
-  override joined(group: Group): void {
-    // The losers are meant to be cut short, so only an error can take a win away.
-    group.wasCutShort = false;
-    release(group.value, group.since);
-    if (this.children.length > 0 || group.errors !== undefined) return;
-    group.errors = [new UsageError("race and any need at least one task.")];
+  // An input that has only cleanup left has won, and its rivals must take nothing meanwhile.
+  finishing(task: TaskNode): void {
+    const input = task.outermost;
+    for (let at = task; at !== input;) if ((at = at.parent!).spawnedCount > 0) return;
+    if (input.parent === this.node) this.decide(input);
+  }
+
+  childEnded(node: TaskNode, child: TaskNode): void {
+    const { winner } = this;
+    if (!child.hasValue) this.failed(node, child);
+    else if (winner === undefined || winner === child || this.prefers(child, winner)) {
+      this.decide(child);
+      node.endBody((this.winner = child).value);
+    } else node.abandonResultOf(child);
+    if (this.turn !== undefined) releaseTurn(child);
+    if (node.phase === Phase.Running && node.newest === undefined) node.endBody(PENDING);
+  }
+
+  giveBack(): boolean {
+    return this.winner?.giveBack() ?? false;
+  }
+
+  protected failed(node: TaskNode, child: TaskNode): void {
+    node.failWith(child, this.winner !== undefined && child !== this.winner);
+  }
+
+  private decide(winner: TaskNode): void {
+    if (this.winner !== undefined) return;
+    this.winner = winner;
+    const lost = new Cancellation("it lost a race");
+    for (let rival = this.node.newest; rival !== undefined; rival = rival.older) {
+      if (rival !== winner) rival.cancelWith(lost);
+    }
+  }
+
+  /** Whether the late value of a loser would be lost, where that of the winner need not be. */
+  private prefers(loser: TaskNode, winner: TaskNode): boolean {
+    if (!winner.hasValue || !winner.isFinished) return false;
+    if (loser.value === undefined || resourcesIn(loser.value).length > 0) return false;
+    return winner.value === undefined || !loser.giveBack() && winner.giveBack();
   }
 }
 
-class Any<T> extends Race<T> {
+class Any extends Race {
   private readonly failures: unknown[] = [];
 
-  override childEnded(group: Group, child: Fiber): void {
-    if (child.hasFailed && !child.isCancelRequested) this.failures.push(child.result);
-    else super.childEnded(group, child);
+  protected override failed(node: TaskNode, child: TaskNode): void {
+    if (child.isCancelled || child === this.winner) super.failed(node, child);
+    else this.failures.push(child.error);
   }
 
-  override joined(group: Group): void {
+  joined(node: TaskNode): void {
     const { failures, children } = this;
-    super.joined(group);
-    if (group.hasValue || failures.length === 0) return;
+    if (node.hasValue || failures.length === 0) return;
     // No success excuses them, whether all have failed or the rest were cancelled.
     const own = failures.length < children.length
       ? failures
       : [new AggregateError(failures, `All ${failures.length} tasks failed`)];
-    group.errors = [...own, ...group.errors ?? []];
+    node.failures = [...own.map((error) => ({ error, isCleanup: false })), ...node.failures ?? []];
   }
 }
 
 /**
  * Runs every input at once, and ends as the first to finish does. The losers are cancelled and
- * waited for; an error in their cleanup fails the race.
+ * waited for. A loser's late error is printed, but a failure of its declared cleanup fails the race.
  *
  * Cancel safety: a loser that stops at its wait has taken nothing. One that still gives a value,
- * as a shield does, has it disposed. If that is not possible and the winner gave `undefined`, as a
- * sleep does, the loser's value is the result.
+ * as a shield does, has it given back or disposed. If the winner gave `undefined`, as a sleep does,
+ * or only the winner's item can go back, the loser's value is the result.
  * @example
  * ```ts
  * import { any, never, race, run, sleep } from "@pendant/task";
@@ -72,7 +102,7 @@ class Any<T> extends Race<T> {
  * ```
  */
 export function race<W extends Work<unknown>>(inputs: Iterable<W>): AwaitableTask<OutputOf<W>> {
-  return new Race(inputs);
+  return new Race(inputs).node;
 }
 
 /**
@@ -80,5 +110,5 @@ export function race<W extends Work<unknown>>(inputs: Iterable<W>): AwaitableTas
  * of their errors, in the order they came. After a cancel, it throws those that it had by then.
  */
 export function any<W extends Work<unknown>>(inputs: Iterable<W>): AwaitableTask<OutputOf<W>> {
-  return new Any(inputs);
+  return new Any(inputs).node;
 }

@@ -1,8 +1,6 @@
 import { checkOptions, type ClockOptions, now, ready, sleep, UsageError } from "@pendant/futures";
-import { CancelledError } from "../errors.ts";
-import { makeAwaitable } from "../runtime/awaitable.ts";
 import { causes } from "../runtime/failures.ts";
-import { taskOf } from "../runtime/start-work.ts";
+import { makeAwaitable, taskOf } from "../task-of.ts";
 import type { AwaitableTask, Task, TaskOrPromise } from "../task.ts";
 
 /** How `retry` spaces and ends its attempts. */
@@ -41,7 +39,7 @@ const RETRY_OPTIONS = [
  * Calls `fn` for a fresh task, with the attempt's number from 1, until one succeeds. Between
  * attempts it backs off exponentially, and starts again from `minDelay` after one that lasted
  * 30 seconds. When it gives up, it throws the latest error.
- * `CancelledError` and `UsageError` are never retried.
+ * A `UsageError` is never retried.
  *
  * Cancel safety: that of the attempt under way. No attempt starts after a cancel.
  * @throws {UsageError} if `fn` is not a function, or a setting is negative or NaN.
@@ -94,7 +92,7 @@ function checkNotNegative(value: number | undefined, name: string): void {
 }
 
 function isFinal(error: unknown): boolean {
-  return error instanceof CancelledError || error instanceof UsageError;
+  return error instanceof UsageError;
 }
 
 function backoff(failures: number, options: RetryOptions): number {

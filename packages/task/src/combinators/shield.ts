@@ -1,50 +1,28 @@
 import { GraceError } from "../errors.ts";
-import type { Fiber } from "../runtime/fiber.ts";
-import type { Group } from "../runtime/group.ts";
-import { overdue } from "../runtime/inspect.ts";
-import type { NestedGroup } from "../runtime/nested.ts";
+import { isCancelPending } from "../runtime/generator.ts";
+import { type Supervisor, TaskNode } from "../runtime/node.ts";
+import { Role } from "../runtime/tree.ts";
 import type { AwaitableTask, Work } from "../task.ts";
-import { Wrapper } from "./wrappers.ts";
 
-/** When each cancelled task first entered a shield instead of stopping. */
-const firstShieldTimes = new WeakMap<Fiber, number>();
+/** When each cancelled generator first entered a shield instead of stopping. */
+const firstShieldTimes = new WeakMap<TaskNode, number>();
 
-class Shield<T> extends Wrapper<T> {
-  /** An async function's cancel leaves it to finish. */
-  get isShielded(): boolean {
-    return true;
-  }
-
-  // It may be cleanup in a `finally`, which must run.
-  override ignoresPendingCancel(): boolean {
-    return true;
-  }
-
-  override begin(group: NestedGroup): void {
-    const parent = group.parent!;
-    if (parent.isCancelPending) {
-      const { clock, grace } = group.env;
-      const since = firstShieldTimes.get(parent) ?? clock.now();
-      firstShieldTimes.set(parent, since);
+const SHIELD: Supervisor = {
+  isShield: true,
+  begin(node): void {
+    const { parent, env: { clock, grace } } = node;
+    if (node.role === Role.Inline && isCancelPending(parent!)) {
+      const since = firstShieldTimes.get(parent!) ?? clock.now();
+      firstShieldTimes.set(parent!, since);
       if (clock.now() - since > grace) {
-        this.dropInputs();
+        node.drop();
         const wait = "one shield after another, with no yieldNow() between them";
-        throw new GraceError(parent.name, "running", [wait], grace);
+        throw new GraceError(parent!.name, "running", [wait], grace);
       }
-      this.stopRequested(group);
     }
-    super.begin(group);
-  }
-
-  override graceEnded(group: Group): void {
-    group.stopNow();
-  }
-
-  override stopRequested(group: Group): void {
-    if (group.isClosed) return;
-    group.startGrace(() => group.fail(overdue(group.body!, "shielded")));
-  }
-}
+    node.run(node.body);
+  },
+};
 
 /**
  * Runs `work` to its end even if the caller is cancelled, for as long as the grace period allows.
@@ -59,5 +37,5 @@ class Shield<T> extends Wrapper<T> {
  * ```
  */
 export function shield<T>(work: Work<T>): AwaitableTask<T> {
-  return new Shield(work);
+  return new TaskNode(work, SHIELD);
 }

@@ -7,62 +7,82 @@ import {
   TimeoutError,
   Timer,
 } from "@pendant/futures";
-import { timeoutOrThrow } from "@pendant/futures/driver";
+import { ambient, soon, timeoutOrThrow } from "@pendant/futures/driver";
+import { resume } from "../runtime/async-context.ts";
+import { Cancellation } from "../runtime/cancellation.ts";
 import { combine } from "../runtime/failures.ts";
-import type { Fiber } from "../runtime/fiber.ts";
-import type { Group } from "../runtime/group.ts";
-import { fibersUnder, waitReasonsUnder } from "../runtime/inspect.ts";
+import { INLINE_FUEL, type Supervisor, TaskNode } from "../runtime/node.ts";
+import { PromiseFuture } from "../runtime/promise-future.ts";
+import { Phase, tasksUnder, waitReasonsUnder } from "../runtime/tree.ts";
 import type { AwaitableTask, Work } from "../task.ts";
-import { Wrapper } from "./wrappers.ts";
 
-/** Enough for a woken task to take its result and return it. */
-const LAST_STEP_FUEL = 16;
+/** The deadline of a task. */
+export class Deadline implements Supervisor {
+  private readonly ms: number;
+  private readonly clock: Clock | undefined;
+  private timer: Timer | undefined = undefined;
+  private isDeferred = false;
+  /** Set once the deadline has passed. */
+  private error: TimeoutError | undefined = undefined;
 
-class TimeLimit<T> extends Wrapper<T> {
-  declare private readonly ms: number;
-  declare private readonly clock: Clock | undefined;
-  declare private timer: Timer | undefined;
-  /** What the work was waiting for at the deadline, once that has passed. */
-  declare private expiredAt: string[] | undefined;
-
-  constructor(work: Work<T>, ms: number, clock: Clock | undefined) {
-    super(work);
+  constructor(ms: number, clock: Clock | undefined) {
     this.ms = checkDelay(ms, "A timeout");
     this.clock = clock;
-    this.timer = undefined;
-    this.expiredAt = undefined;
   }
 
-  override waiting(group: Group, parent: Fiber): void {
-    this.timer ??= Timer.after(this.clock ?? parent.clock, this.ms);
-    if (group.isStopping || !this.timer.expired(parent, "a timeout")) return;
-    // A task that has been woken may hold a finished result, which must win.
-    for (const fiber of fibersUnder(group)) {
-      fiber.nested?.supervisor.pollWokenWaits();
-      if (!fiber.isQueued) continue;
-      if (fiber.env.queue === parent.env.queue) fiber.run(LAST_STEP_FUEL);
-      else fiber.allowLastPoll();
-    }
-    if (!group.isClosed) {
-      this.expiredAt = waitReasonsUnder(group).filter((why) => why !== "a timeout");
-    }
-    group.requestStop();
+  timeLeft(node: TaskNode): number {
+    const { timer, clock = node.clock } = this;
+    return timer === undefined ? this.ms : timer.deadline - clock.now();
   }
 
-  override closed(): void {
+  waiting(node: TaskNode): void {
+    if (node.cancellation !== undefined) return;
+    this.timer ??= Timer.after(this.clock ?? node.clock, this.ms);
+    if (!this.timer.expired(node, "a timeout")) return;
+    const lastPolls = takeReadyResults(node);
+    if (node.phase !== Phase.Running) return;
+    // An `await` reaches its wait some microtasks late, and must still take what is ready.
+    if (this.ms <= 0 && !this.isDeferred && tasksUnder(node).some((task) => task.asyncCall)) {
+      return void soon(() => (this.isDeferred = true, node.wake()));
+    }
+    this.error = new TimeoutError(this.ms, waitReasonsUnder(node).filter((r) => r !== "a timeout"));
+    node.stop(Object.assign(new Cancellation(this.error), { lastPolls }));
+  }
+
+  closed(node: TaskNode): void {
+    const { error } = this;
     this.timer?.cancel();
+    if (error !== undefined && !node.hasValue && !node.isCancelled) {
+      const failures = node.failures ?? [];
+      const late = failures.filter((each) => !each.isCleanup).map((each) => each.error);
+      const cause = late.length > 0 ? combine(late) : node.cancellation!.answer;
+      if (cause !== undefined) error.cause = cause;
+      node.failures = [{ error, isCleanup: false }, ...failures.filter((each) => each.isCleanup)];
+    }
   }
+}
 
-  override failure(group: Group): unknown {
-    const errors = group.errors ?? [];
-    const isOwnTimeout = this.expiredAt && !(errors[0] instanceof TimeoutError);
-    return combine(isOwnTimeout ? [new TimeoutError(this.ms, this.expiredAt), ...errors] : errors);
+/** A wait that has been woken may hold a finished result, which must win. Gives those left to other executors. */
+function takeReadyResults(top: TaskNode): Set<TaskNode> {
+  const lastPolls = new Set<TaskNode>();
+  for (const task of tasksUnder(top)) {
+    const isElsewhere = task.env.executor !== top.env.executor;
+    if (task.asyncCall?.pollsDirectly || isElsewhere) {
+      task.asyncCall?.waits.forEach((w) => w.pollIfWoken());
+    }
+    if (task === top || !task.isQueued) continue;
+    if (isElsewhere) lastPolls.add(task);
+    else resume(task.snapshot, () => task.step(INLINE_FUEL, false), task);
   }
+  ambient.fuel = INLINE_FUEL;
+  if (top.isQueued || top.nested?.isFinished) top.advanceBody();
+  return lastPolls;
 }
 
 /**
  * Gives `work` `ms` milliseconds from its first wait. Past that it is cancelled and waited for,
- * and `TimeoutError` is thrown, together with any error of its cleanup.
+ * and `TimeoutError` is thrown. An error that `work` throws as it stops is its `cause`, and a failure
+ * of declared cleanup comes with it in an `AggregateError`.
  *
  * Cancel safety: a result that is ready at the deadline, or that `work` still gives while it
  * stops, is returned and never discarded.
@@ -74,7 +94,9 @@ export function withTimeout<T>(
   options?: ClockOptions,
 ): AwaitableTask<T> {
   checkOptions(options, ["clock"], "withTimeout");
-  if (!(work instanceof Future)) return new TimeLimit(work, ms, options?.clock);
-  // A future stops at once, so it needs no scope.
+  const isTask = !(work instanceof Future) ||
+    work instanceof PromiseFuture && work.start !== undefined;
+  if (isTask) return new TaskNode(work, new Deadline(ms, options?.clock));
+  // A future stops at once, so it needs no task.
   return timeoutOrThrow(work as Future<T>, ms, options);
 }

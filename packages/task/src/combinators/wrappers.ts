@@ -1,37 +1,9 @@
-import { Combinator } from "../runtime/awaitable.ts";
-import { type Environment, withSettings } from "../runtime/environment.ts";
+import { withSettings } from "../runtime/environment.ts";
 import type { Executor } from "../runtime/executor.ts";
-import type { NestedGroup } from "../runtime/nested.ts";
-import { type AwaitableTask, dropWork, type Work } from "../task.ts";
+import { TaskNode } from "../runtime/node.ts";
+import type { AwaitableTask, Work } from "../task.ts";
 
-/** A group of one body, which may have its own name or environment. */
-export class Wrapper<T> extends Combinator<T> {
-  declare protected readonly work: Work<T>;
-  declare private readonly name: string | undefined;
-  declare private readonly adjust: ((env: Environment) => Environment) | undefined;
-
-  constructor(work: Work<T>, name?: string, adjust?: (env: Environment) => Environment) {
-    super();
-    this.work = work;
-    this.name = name;
-    this.adjust = adjust;
-  }
-
-  begin(group: NestedGroup): void {
-    if (this.adjust !== undefined) group.env = this.adjust(group.env);
-    group.runBody(this.work, this.name);
-  }
-
-  override dropInputs(): void {
-    dropWork(this.work);
-  }
-}
-
-class FreshStack<T> extends Wrapper<T> {
-  override begin(group: NestedGroup): void {
-    group.makeBody(this.work).wake();
-  }
-}
+const FRESH_STACK = { needsFreshStack: true };
 
 /**
  * Runs `work` under `name`, which dumps and errors show. Cancel safety: that of `work`.
@@ -42,7 +14,7 @@ class FreshStack<T> extends Wrapper<T> {
  * ```
  */
 export function named<T>(name: string, work: Work<T>): AwaitableTask<T> {
-  return new Wrapper(work, name);
+  return Object.assign(new TaskNode<T>(work), { label: name });
 }
 
 /**
@@ -50,7 +22,7 @@ export function named<T>(name: string, work: Work<T>): AwaitableTask<T> {
  * Cancel safety: that of `work`.
  */
 export function withExecutor<T>(executor: Executor, work: Work<T>): AwaitableTask<T> {
-  return new Wrapper(work, undefined, (env) => withSettings(env, { executor }));
+  return new TaskNode(work, { environment: (env) => withSettings(env, { executor }) });
 }
 
 /**
@@ -58,5 +30,5 @@ export function withExecutor<T>(executor: Executor, work: Work<T>): AwaitableTas
  * resume costs the same at any depth. Cancel safety: that of `work`.
  */
 export function call<T>(work: Work<T>): AwaitableTask<T> {
-  return new FreshStack(work);
+  return new TaskNode(work, FRESH_STACK);
 }

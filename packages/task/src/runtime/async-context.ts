@@ -1,62 +1,69 @@
-import { ambient } from "@pendant/futures/driver";
-import type { AsyncTask } from "./async-task.ts";
-import { type ContextSlot, newContextSlot } from "./context-slot.ts";
+// The host's async context, which carries the call of an async function to all that it awaits.
+import type { AsyncResource } from "node:async_hooks";
+import { ambient, type AwaitOwner } from "@pendant/futures/driver";
+import { denoContext, type HostContext } from "./deno-context.ts";
 
-let slot: ContextSlot<AsyncTask> | null | undefined;
-/** Until a function has given a promise, the slot is turned off again after each run of calls. */
-let hasHadPromise = false;
+/** What the context carries. It has no task once the call has ended. */
+export type Carried = AwaitOwner & { readonly task: unknown };
+
+/** Browsers have no `process`, and no async context. */
+const hooks = globalThis.process?.getBuiltinModule?.("node:async_hooks");
+const storage = hooks && new hooks.AsyncLocalStorage();
 
 /** Whether this host can tell which async function an `await` is part of. */
-export function hasAsyncContext(): boolean {
-  if (slot === undefined) slot = newContextSlot() ?? null;
-  return slot !== null;
+export const hasAsyncContext: boolean = hooks !== undefined;
+
+function enter<A, R>(value: unknown, fn: (argument: A) => R, argument: A): R {
+  storage?.enterWith(value);
+  return fn(argument);
 }
 
-/** The async task that the running code is part of. One that has ended does not count. */
-export function currentAsyncTask(): AsyncTask | undefined {
-  if (ambient.findAwaitOwner === undefined) return undefined;
-  const task = slot!.getStore();
-  return task === undefined || task.hasEnded ? undefined : task;
+const newResource = (): AsyncResource | null => hooks ? new hooks.AsyncResource("Pendant") : null;
+
+const host: HostContext = storage && denoContext(storage) || {
+  get: () => storage?.getStore(),
+  // Node's `run` copies the context twice, and Bun's lets a task's `enterWith` reach its siblings.
+  run: (value, fn, a) => hooks ? newResource()!.runInAsyncScope(enter, 0, value, fn, a) : fn(a),
+  capture: newResource,
+  resume: (at, fn, self) => at ? (at as AsyncResource).runInAsyncScope(fn, self) : fn.call(self),
+} as HostContext;
+
+/** See `HostContext`. */
+export const capture: HostContext["capture"] = host.capture;
+/** See `HostContext`. */
+export const resume: HostContext["resume"] = host.resume;
+
+/** On Node 22 a storage that is on slows every promise, so it stays on only once it is needed. */
+export const storageUse: { isNeeded: boolean } = { isNeeded: false };
+
+/** The call that the running code is part of. One that has ended does not count. */
+export function carried(): Carried | undefined {
+  const call = host.get() as Carried | undefined;
+  return call?.task === undefined ? undefined : call;
 }
 
-/** Calls `fn` as part of `task`, and with it all that `fn` goes on to await. Keeps its promise. */
-export function callAs<R>(task: AsyncTask, fn: () => R): R {
-  if (ambient.findAwaitOwner === undefined) {
-    if (!hasAsyncContext()) return fn();
-    ambient.findAwaitOwner = currentAsyncTask;
-    void Promise.resolve().then(turnOffIfUnused);
-  }
-  const { cx, fuel } = ambient;
+/** Calls `fn` as part of `call`, or of no task, and with it all that `fn` goes on to await. */
+export function callAs<A, R>(call: Carried | undefined, fn: (argument: A) => R, argument: A): R {
+  const { cx, fuel, findAwaitOwner } = ambient;
+  if (findAwaitOwner === undefined) void Promise.resolve().then(turnOffIfUnused);
+  ambient.findAwaitOwner = carried;
   ambient.cx = undefined;
   ambient.fuel = 0;
   try {
-    const result = slot!.run(task, fn);
-    if (isPromise(result)) {
-      task.promise = result;
-      hasHadPromise = true;
-    }
-    return result;
+    return host.run(call, fn, argument);
   } finally {
     ambient.cx = cx;
     ambient.fuel = fuel;
   }
 }
 
-/** On Node 22 a slot that is on slows every promise, and switching it takes microseconds. */
 function turnOffIfUnused(): void {
-  if (hasHadPromise) return;
-  slot!.disable();
+  if (storageUse.isNeeded) return;
+  storage?.disable();
   ambient.findAwaitOwner = undefined;
 }
 
 /** Calls `fn` outside any async task, but in the rest of the caller's async context. */
 export function outsideAsyncTask<R>(fn: () => R): R {
-  return currentAsyncTask() === undefined ? fn() : slot!.run(undefined, fn);
-}
-
-/** Whether `value` is a promise or the like, and not a future or a task, which are iterable. */
-export function isPromise(value: unknown): value is PromiseLike<unknown> {
-  if (value instanceof Promise) return true;
-  return typeof value === "object" && typeof (value as PromiseLike<unknown>)?.then === "function" &&
-    !(Symbol.iterator in value!);
+  return carried() === undefined ? fn() : host.run(undefined, fn, undefined);
 }

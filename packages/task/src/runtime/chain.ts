@@ -42,9 +42,8 @@ export function checkGeneratorPrototype(): void {
  * @throws {UsageError} for a generator that is transpiled, or of another realm.
  */
 export function checkCancellable<S extends Steps>(steps: S): S {
-  // The library's own waits have a `then` or a supervisor, and other iterators have neither.
-  const { then, supervisor } = steps as { then?: unknown; supervisor?: unknown };
-  if (then !== undefined || supervisor !== undefined || isGenerator(steps)) return steps;
+  // The library's own waits have one of these, and other iterators have neither.
+  if ("giveBack" in steps || "then" in steps || isGenerator(steps)) return steps;
   throw new UsageError(
     "This task is not a native generator of Pendant's realm, so a cancel could not stop it. " +
       "Compile for ES2022 or later, and load Pendant in the same vm context as the task.",
@@ -71,19 +70,14 @@ export function findWait(root: Steps): Frame {
 }
 
 /** The stack frame of a suspended task's outermost generator that is the user's. */
-export function findCallSite(root: Steps): string | undefined {
+export function findCallSite(root: Generator): string | undefined {
   let site: string | undefined;
   const outside = callSite(new Error());
   ambient.onProbe = () => site ??= callSite(new Error());
   try {
-    findWait(root);
+    findWait(root as Steps);
   } finally {
     ambient.onProbe = undefined;
   }
   return site === outside ? undefined : site;
-}
-
-/** Drops what a suspended task waits on, and leaves its generators as they are. */
-export function dropWait(root: Steps): void {
-  (root.throw!(PROBE).value as Steps).return!();
 }

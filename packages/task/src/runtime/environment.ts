@@ -1,14 +1,5 @@
 import { checkDelay, type Clock, systemClock } from "@pendant/futures";
-import { RunQueue } from "@pendant/futures/driver";
 import { defaultExecutor, type Executor } from "./executor.ts";
-import { ExecutorBinding } from "./executor-binding.ts";
-import { outsideAsyncTask } from "./async-context.ts";
-import { checkGeneratorPrototype } from "./chain.ts";
-import type { Fiber } from "./fiber.ts";
-import type { RaceTurn } from "./race-turn.ts";
-import { callAsTask, startWork } from "./start-work.ts";
-
-const DEFAULT_GRACE_MS = 30_000;
 
 /** Settings that a task hands down to its children. */
 export interface TaskSettings {
@@ -18,10 +9,15 @@ export interface TaskSettings {
   readonly clock?: Clock;
   /** How long cleanup may take after a cancel or a failure, in milliseconds. 30,000 by default. */
   readonly grace?: number;
+  /**
+   * For how many milliseconds an async function's waits still run after it has been told of its
+   * cancel. 1,000 by default.
+   */
+  readonly cleanupWindow?: number;
 }
 
 /** The keys of `TaskSettings`. */
-export const TASK_SETTINGS = ["executor", "clock", "grace"] as const;
+export const TASK_SETTINGS = ["executor", "clock", "grace", "cleanupWindow"] as const;
 
 /** The values of task-locals, innermost first. */
 export interface Binding {
@@ -31,59 +27,40 @@ export interface Binding {
 }
 
 /** What a task inherits. It never changes, so that any number of tasks can share one. */
-export interface Environment {
-  /** The default executor's queue for this tree, which also identifies the tree. */
-  readonly tree: RunQueue;
-  readonly executor: Executor;
-  /** `executor`, as this tree uses it. */
-  readonly queue: { schedule(fiber: Fiber): void };
-  readonly clock: Clock;
-  readonly grace: number;
+export interface Environment extends Required<TaskSettings> {
   readonly locals: Binding | undefined;
-  /** The innermost race that this task's result could decide. */
-  readonly race: RaceTurn | undefined;
-  /** A fiber cannot import these, since an async function is a group of fibers in turn. */
-  readonly starter: typeof STARTER;
+  /** Tells the test kit which simulation the task is part of. */
+  readonly simulation: object | undefined;
 }
 
-const STARTER: { startWork: typeof startWork; callAsTask: typeof callAsTask } = {
-  startWork,
-  callAsTask,
+/** That of a new tree. */
+export const DEFAULT_ENVIRONMENT: Environment = {
+  executor: defaultExecutor,
+  clock: systemClock,
+  grace: 30_000,
+  cleanupWindow: 1000,
+  locals: undefined,
+  simulation: undefined,
 };
 
-/** Starts a tree, in the caller's async context. */
-export function newTree(): Environment {
-  checkGeneratorPrototype();
-  const tree = outsideAsyncTask(() => new RunQueue());
+/** Gives `outer` with `settings` applied. */
+export function withSettings(outer: Environment, settings: TaskSettings | undefined): Environment {
+  if (settings === undefined) return outer;
   return {
-    tree,
-    executor: defaultExecutor,
-    queue: tree,
-    clock: systemClock,
-    grace: DEFAULT_GRACE_MS,
-    locals: undefined,
-    race: undefined,
-    starter: STARTER,
+    ...outer,
+    executor: settings.executor ?? outer.executor,
+    clock: settings.clock ?? outer.clock,
+    grace: checkDelay(settings.grace ?? outer.grace, "The grace period", 0),
+    cleanupWindow: checkDelay(settings.cleanupWindow ?? outer.cleanupWindow, "cleanupWindow", 0),
   };
 }
 
-/** Gives `outer` with `settings` applied. Call it in the tree's async context. */
-export function withSettings(outer: Environment, settings: TaskSettings | undefined): Environment {
-  if (settings === undefined) return outer;
-  const { executor = outer.executor, clock = outer.clock, grace = outer.grace } = settings;
-  if (executor === outer.executor && clock === outer.clock && grace === outer.grace) return outer;
-  checkDelay(grace, "The grace period", 0);
-  const queue = executor === outer.executor
-    ? outer.queue
-    : executor === defaultExecutor
-    ? outer.tree
-    : new ExecutorBinding(executor);
-  return { ...outer, executor, queue, clock, grace };
-}
-
-/** Gives `outer` with a queue whose tasks run in the caller's async context. */
-export function withOwnQueue(outer: Environment): Environment {
-  const { tree, executor, clock, grace, locals, race, starter } = outer;
-  const queue = executor === defaultExecutor ? new RunQueue() : new ExecutorBinding(executor);
-  return { tree, executor, queue, clock, grace, locals, race, starter };
-}
+/** What the test kit listens for, while a simulation runs. Each is given a task. */
+export const observers: {
+  /** Told of each `new Scope()`, so that it can find those never joined. */
+  onOwnedScope?(task: object): void;
+  /** Told when an async function is about to go on, perhaps to a promise that takes real time. */
+  onAsyncResume?(task: object): void;
+  /** Told of a wait for a worker, during which simulated time stands still. */
+  onRealWait?(task: object, wait: { readonly isPendable: boolean }): void;
+} = {};

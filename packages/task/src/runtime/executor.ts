@@ -1,4 +1,6 @@
-import { runInBackground } from "@pendant/futures";
+import { runInBackground, UsageError } from "@pendant/futures";
+import { pace, type Runnable, RunQueue } from "@pendant/futures/driver";
+import { resume } from "./async-context.ts";
 
 /** A task, as an executor sees it. A task is the same job each time it is scheduled. */
 export interface Job {
@@ -24,6 +26,40 @@ export interface Executor {
  * every 2 ms. An executor of your own can pass its jobs on to it.
  */
 export const defaultExecutor: Executor = {
-  // Tasks that use this executor directly have a queue for each tree, and do not come here.
+  // Tasks that use this executor directly are put straight on its queue, and do not come here.
   schedule: (job) => runInBackground(() => job.run()),
 };
+
+/** Fixed, so that a manual executor repeats the same order on every run. */
+const FUEL = 64;
+
+type Schedulable = Runnable & Omit<Job, "run">;
+
+const queue = new RunQueue(resume);
+const jobs = new WeakMap<Schedulable, Job>();
+let scheduling: Job | undefined;
+
+/** Has `executor` run one step of `task`. */
+export function schedule(executor: Executor, task: Schedulable): void {
+  if (executor === defaultExecutor) return queue.schedule(task);
+  executor.schedule(scheduling = jobs.get(task) ?? makeJob(task));
+  scheduling = undefined;
+}
+
+function makeJob(task: Schedulable): Job {
+  const job: Job = {
+    get name(): string {
+      return task.name;
+    },
+    get isFinished(): boolean {
+      return task.isFinished;
+    },
+    run(budget = FUEL): void {
+      pace.expireSecond();
+      if (scheduling !== job) return void resume(task.snapshot, () => task.step(budget), task);
+      throw new UsageError("An executor ran a job inside schedule(). Queue it, and run it later.");
+    },
+  };
+  jobs.set(task, job);
+  return job;
+}

@@ -1,3 +1,6 @@
+/** One error of a task. No outcome outweighs one that declared cleanup threw, or did not end. */
+export type Failure = { readonly error: unknown; readonly isCleanup: boolean };
+
 /** The aggregates made here, which may be opened again, with their errors. A user's stay whole. */
 const combined = new WeakMap<object, Set<unknown>>();
 
@@ -41,4 +44,9 @@ function extend(errors: readonly unknown[], index: number): AggregateError {
 function summary(errors: readonly unknown[]): string {
   const detail = errors[0] instanceof Error ? `. The first: ${errors[0].message}` : "";
   return `${errors.length} errors occurred${detail}`;
+}
+
+/** Prints an error that no task is left to throw. */
+export function reportLate(error: unknown): void {
+  console.error("A task failed after its result had stopped mattering:", error);
 }

@@ -1,175 +1,122 @@
-import {
-  beginningStamp,
-  type Context,
-  discard,
-  Future,
-  FutureCore,
-  FutureList,
-  onUnreachable,
-  PENDING,
-  type Poll,
-  reportLateError,
-  type Result,
-  share,
-} from "@pendant/futures";
+import { type Context, discard, Future, FutureCore, FutureList, PENDING } from "@pendant/futures";
+import { onUnreachable, openingStamp, reportLateError, type Result } from "@pendant/futures";
+import { passOn } from "@pendant/futures/driver";
 import { isCancellation } from "../errors.ts";
-import { callAs } from "./async-context.ts";
-import { AsyncTask } from "./async-task.ts";
-import { Fiber } from "./fiber.ts";
+import { Cancellation } from "./cancellation.ts";
+import { DEFAULT_ENVIRONMENT } from "./environment.ts";
+import { reportLate } from "./failures.ts";
+import { type Supervisor, TaskNode } from "./node.ts";
+import { Phase, Role, waitReasonsUnder } from "./tree.ts";
 
-type Start<T> = (task: { readonly signal: AbortSignal }) => PromiseLike<T>;
+/** For the function of a `fromPromise`, which nobody joins. */
+const UNJOINED: Supervisor = {
+  hasNoGrace: true,
+  closed: (node) => node.failures?.forEach(({ error }) => reportLate(error)),
+};
 
-/** Makes its subclass add a private field to `target`. */
-class FieldOn {
-  constructor(target: object) {
-    return target;
-  }
-}
-
-/**
- * A reaction cannot be removed, so every wait for one promise shares one. It is kept in a private
- * field of the promise, since an entry in a `WeakMap` costs more than the rest of the wait.
- */
-class Subscribed extends FieldOn {
-  /** For frozen promises, on an engine that lets those take no field. */
-  static #frozen: WeakMap<object, unknown> | undefined;
-  #subscription: unknown;
-
-  static get<T>(promise: Promise<T>): Subscription<T> | undefined {
-    if (#subscription in promise) return promise.#subscription as Subscription<T>;
-    return this.#frozen?.get(promise) as Subscription<T> | undefined;
-  }
-
-  static set<T>(promise: Promise<T>, subscription: Subscription<T>): void {
-    try {
-      new Subscribed(promise).#subscription = subscription;
-    } catch {
-      (this.#frozen ??= new WeakMap()).set(promise, subscription);
-    }
-  }
-}
+/** A reaction cannot be removed, so every wait for one promise shares one. */
+const subscriptions = new WeakMap<object, Subscription>();
 
 /** The outcome of one promise, and what becomes of it if every wait is dropped. */
-class Subscription<T> {
-  declare readonly waiters: FutureList;
-  declare outcome: Result<T> | undefined;
+class Subscription {
+  readonly waiters = new FutureList();
+  outcome: Result<unknown> | undefined = undefined;
   /** The waits that have neither finished nor been dropped. */
-  declare private waits: number;
-  /** When its only wait started the promise, or `undefined` if others hold the promise too. */
-  declare private since: number | undefined;
+  waits = 0;
+  /** The stamp of the function that made the promise, unless others hold that too. */
+  opener: number | undefined = undefined;
   /** Set while a rejection has been neither thrown nor reported. */
-  declare private markHandled: (() => void) | undefined;
+  markHandled: (() => void) | undefined = undefined;
 
-  private constructor(promise: Promise<T>, since: number | undefined) {
-    this.waiters = new FutureList();
-    this.outcome = undefined;
-    this.waits = 1;
-    this.since = since;
-    this.markHandled = undefined;
-    promise.then(
-      (value) => this.settle({ ok: true, value }),
-      (error) => this.settle({ ok: false, error }),
+  /** `node` is the task of the function that gave `source`, and ends when that has settled. */
+  static join(source: PromiseLike<unknown>, node?: TaskNode): Subscription {
+    const known = subscriptions.get(source), subscription = known ?? new Subscription();
+    subscription.waits++;
+    subscription.opener = known ? undefined : node?.id;
+    if (known !== undefined) return end(node), known;
+    subscriptions.set(source, subscription);
+    void Promise.resolve(source).then(
+      (value) => subscription.settle({ ok: true, value }, node),
+      (error) => subscription.settle({ ok: false, error }, node),
     );
-  }
-
-  static join<T>(source: PromiseLike<T>, since: number | undefined): Subscription<T> {
-    const promise = Promise.resolve(source) as Promise<T>;
-    let subscription = Subscribed.get(promise);
-    if (subscription === undefined) {
-      Subscribed.set(promise, subscription = new Subscription(promise, since));
-    } else {
-      subscription.waits++;
-      subscription.since = undefined;
-      if (subscription.outcome?.ok) share(subscription.outcome.value);
-    }
     return subscription;
   }
 
-  take(): T {
-    const outcome = this.outcome!;
-    if (outcome.ok) return outcome.value;
-    this.handle();
-    throw outcome.error;
-  }
-
-  /** Told that a wait was dropped. */
-  leave(): void {
-    if (--this.waits === 0) this.abandonOutcome();
-  }
-
-  private settle(outcome: Result<T>): void {
+  private settle(outcome: Result<unknown>, node: TaskNode | undefined): void {
     this.outcome = outcome;
-    if (outcome.ok) {
-      if (this.since === undefined) share(outcome.value);
-    } else if (!isCancellation(outcome.error)) {
+    end(node);
+    if (!outcome.ok && !isCancellation(outcome.error)) {
       // Its wait may be forgotten, and so never be polled or dropped.
       this.markHandled = onUnreachable(this, reportLateError.bind(undefined, outcome.error));
     }
-    if (this.waits === 0) this.abandonOutcome();
+    this.abandonIfUnwanted();
     this.waiters.resolveAll();
   }
 
-  private abandonOutcome(): void {
-    const { outcome } = this;
-    if (outcome?.ok) discard(outcome.value, this.since);
-    else if (outcome !== undefined && this.handle()) reportLateError(outcome.error);
+  abandonIfUnwanted(): void {
+    const { outcome, opener } = this;
+    if (this.waits > 0 || outcome === undefined) return;
+    if (outcome.ok) return opener === undefined ? undefined : discard(outcome.value, opener);
+    if (this.markHandled !== undefined) reportLateError(outcome.error);
+    this.markHandled = void this.markHandled?.();
   }
+}
 
-  /** Gives true if nobody had handled the rejection before. */
-  private handle(): boolean {
-    const { markHandled } = this;
-    this.markHandled = undefined;
-    markHandled?.();
-    return markHandled !== undefined;
-  }
+function end(node: TaskNode | undefined): void {
+  node?.endBody(PENDING);
+  node?.runSoon();
 }
 
 /** Every wait of this package for a promise, which is how the test kit knows of them. */
 export class PromiseFuture<T> extends Future<T> {
-  declare private start: Start<T> | undefined;
+  /** Its function, until that has been called. */
+  declare start: ((node: TaskNode) => PromiseLike<T>) | undefined;
   /** Owns the waits of the function. */
-  declare private task: AsyncTask | undefined;
-  declare private subscription: Subscription<T> | undefined;
+  declare node: TaskNode | undefined;
+  declare private subscription: Subscription | undefined;
   declare private core: FutureCore | undefined;
 
-  constructor(source: Start<T> | PromiseLike<T>) {
+  constructor(source: ((node: TaskNode) => PromiseLike<T>) | PromiseLike<T>) {
     super();
-    const isStarted = typeof source !== "function";
-    this.start = isStarted ? undefined : source;
-    this.task = undefined;
-    this.subscription = isStarted ? Subscription.join(source, undefined) : undefined;
-    this.core = undefined;
+    this.start = typeof source === "function" ? source : undefined;
+    this.subscription = typeof source === "function" ? undefined : Subscription.join(source);
+    this.node = this.core = undefined;
   }
 
-  /** Whether it is unfinished, and its function is not at one of Pendant's waits. */
-  get isWaitingForPromise(): boolean {
-    return this.isPendable && this.task?.isWaitingForPromise !== false;
+  /** Its wait reason. */
+  override toString(): string {
+    return this.node && waitReasonsUnder(this.node).join(" or ") || "a promise";
   }
 
-  protected poll(cx: Context): Poll<T> {
-    const subscription = this.subscription ??= this.begin(cx);
-    if (subscription.outcome !== undefined) return subscription.take();
-    if (this.core === undefined) subscription.waiters.push(this.core = new FutureCore(undefined));
-    this.core.store(cx, this.task ?? "a promise");
-    return PENDING;
+  protected poll(cx: Context): T | typeof PENDING {
+    const subscription = this.subscription ??= this.begin(cx), { outcome, opener } = subscription;
+    if (outcome === undefined) {
+      if (this.core === undefined) subscription.waiters.push(this.core = new FutureCore(undefined));
+      return this.core.store(cx, this), PENDING;
+    }
+    subscription.markHandled = void subscription.markHandled?.();
+    if (!outcome.ok) throw outcome.error;
+    if (opener !== undefined) passOn(outcome.value, opener, openingStamp());
+    return outcome.value as T;
   }
 
   protected override abandon(): void {
+    const { node, subscription } = this;
     this.core?.reset();
-    this.task?.stopRequested();
-    this.subscription?.leave();
+    node?.cancelWith(node.parent?.cancellation ?? new Cancellation("its wait was dropped"));
+    if (node !== undefined) node.parent = undefined;
+    // With no subscription, its function has thrown.
+    if (subscription === undefined) end(node);
+    else if (--subscription.waits === 0) subscription.abandonIfUnwanted();
   }
 
-  private begin(cx: Context): Subscription<T> {
-    const start = this.start!;
-    const since = beginningStamp();
+  private begin({ task, clock }: Context): Subscription {
+    const parent = task instanceof TaskNode ? task : undefined, { start } = this;
+    const env = parent?.env ?? { ...DEFAULT_ENVIRONMENT, clock };
+    const node = this.node = new TaskNode(undefined, UNJOINED).attach(parent, Role.Unjoined, env);
+    node.phase = Phase.Running;
     this.start = undefined;
-    const caller = cx.task;
-    const task = this.task = new AsyncTask(
-      caller ?? cx,
-      caller instanceof Fiber ? caller : undefined,
-    );
-    return task.subscription = Subscription.join(callAs(task, () => start(task)), since);
+    return Subscription.join(Promise.resolve(node.callFunction(start!, node)), node);
   }
 }
 
@@ -177,9 +124,10 @@ export class PromiseFuture<T> extends Future<T> {
  * Waits for a promise. A function is called at the first poll, with a signal that aborts if the
  * wait is cancelled. Pendant's waits in that function are then withdrawn, as in an async task.
  *
- * Cancel safety: a promise cannot be withdrawn, and is not waited for. A late value is disposed if
- * the function started the promise, and left to its holders otherwise. A late rejection is
- * reported, unless it only answers an abort. To see the promise through, wrap this in `shield`.
+ * Cancel safety: a promise cannot be withdrawn, and is not waited for. A late value is lost, unless
+ * it is one of Pendant's resources that the function opened: use `acquireRelease` for others. A late
+ * rejection is reported, unless it only answers an abort. To see the promise through, wrap this in
+ * `shield`.
  * @example
  * ```ts
  * import { setTimeout } from "node:timers/promises";

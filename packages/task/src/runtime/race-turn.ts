@@ -1,84 +1,69 @@
+// An async function returns some microtasks after its wait has given a value, and in that gap a rival
+// in a race could take an item too. So its input takes the race's turn until it has returned, or has
+// to wait, or the host has had a turn, which shows that it waits for a promise.
 import { soon } from "@pendant/futures/driver";
-import type { AsyncTask } from "./async-task.ts";
-import type { Fiber } from "./fiber.ts";
+import { Phase, type Task, tasksUnder } from "./tree.ts";
 
-/** Each step looks at the races around it, so only this many are followed. */
-const MAX_DEPTH = 32;
-
+/** Only this many levels of tasks are followed, so that no step takes long. */
+const MAX_DEPTH = 64;
 /** As a generator is, a function whose waits are all ready is pre-empted after this many. */
 const MAX_WAITS = 16;
 
-/**
- * Keeps the rivals in a race from each taking an item. An async function returns some microtasks
- * after its wait has given a value. The rest of the race is held until it has, or has to wait, or
- * the host has had a turn, which shows that it is waiting for something else.
- */
-export class RaceTurn {
-  /** How often the turn has been taken. */
-  declare turns: number;
-  declare private readonly outer: RaceTurn | undefined;
-  declare private holder: AsyncTask | undefined;
-  declare private held: Fiber[] | undefined;
-  /** How many waits the holder has begun in this turn. */
-  declare private waits: number;
-  declare private isReleaseQueued: boolean;
-  /** How many races enclose this one, as far as they are followed. */
-  declare private readonly depth: number;
+type Racer<T> = Task<T> & { readonly race?: RaceTurn<T>; readonly isQueued: boolean };
+type Visit<T> = (race: RaceTurn<T>, input: T) => boolean | void;
 
-  constructor(outer: RaceTurn | undefined) {
-    this.outer = outer !== undefined && outer.depth < MAX_DEPTH ? outer : undefined;
-    this.depth = this.outer === undefined ? 0 : this.outer.depth + 1;
-    this.holder = undefined;
-    this.held = undefined;
-    this.turns = this.waits = 0;
-    this.isReleaseQueued = false;
-  }
+/** What the inputs of one race share. */
+export interface RaceTurn<T> {
+  readonly node: T;
+  /** Who has the turn, if anyone: an input, how many waits it has made, and the tasks held back. */
+  turn: { input: T; waits: number; held: T[] } | undefined;
+  /** Told that `task` has its value, and only has cleanup left. */
+  finishing(task: T): void;
+}
 
-  /** Told that a wait of `task` has given its value. */
-  take(task: AsyncTask): void {
-    this.holder = task;
-    this.turns++;
-    this.outer?.take(task);
-    if (this.isReleaseQueued) return;
-    this.isReleaseQueued = true;
-    soon(() => {
-      this.isReleaseQueued = false;
-      // The step that takes its result, or polls its next wait, gives the turn up.
-      const { holder } = this;
-      if (!holder?.fiber?.isQueued && !holder?.group.newest?.isQueued) this.wakeHeld();
-    });
+/** Calls `visit` with each race around `task` and the input that it is in, until that gives true. */
+function someRace<T extends Racer<T>>(task: T, visit: Visit<T>): boolean {
+  let at: T | undefined = task;
+  for (let depth = 0; at?.race !== undefined && depth < MAX_DEPTH; at = at.parent, depth++) {
+    if (at.parent === at.race.node && visit(at.race, at)) return true;
   }
+  return false;
+}
 
-  /** Told that `task` awaits something more. */
-  waitBegun(task: AsyncTask): void {
-    if (this.holder === task && ++this.waits > MAX_WAITS) this.release(task);
-  }
+/** Told that a wait of `task` has given its value. */
+export function takeTurn<T extends Racer<T>>(task: T): void {
+  someRace(task, (race, input) => {
+    if ((race.turn ??= { input, waits: 0, held: [] }).waits++ === 0) watch(race);
+  });
+}
 
-  /** Told that `task` has to wait, or that its result has risen as far as it can. */
-  release(task: AsyncTask): void {
-    if (this.holder === task) this.wakeHeld();
-    this.outer?.release(task);
-  }
+/** Told that `task` has to wait, or is an input that has ended. */
+export function releaseTurn<T extends Racer<T>>(task: T): void {
+  someRace(task, release);
+}
 
-  /** Gives true, and wakes `fiber` later, if it must not run now. */
-  holdsBack(fiber: Fiber): boolean {
-    if (this.holder === undefined || this.holderFor(fiber) !== undefined) {
-      return this.outer?.holdsBack(fiber) ?? false;
-    }
-    (this.held ??= []).push(fiber);
-    return true;
-  }
+/** Gives true, and wakes `task` later, if it must not run now. */
+export function holdsBack<T extends Racer<T>>(task: T): boolean {
+  return someRace(task, (race, input) => {
+    const { turn } = race;
+    if (turn === undefined) return false;
+    if (turn.input !== input) return !task.isCancelled && turn.held.push(task) > 0;
+    watch(race);
+    if (turn.waits <= MAX_WAITS || task.phase > Phase.Running) return false;
+    turn.held.push(task);
+    return release(race, input), true;
+  });
+}
 
-  /** The holder, if `fiber` is to take its result, or is one of its waits. */
-  holderFor(fiber: Fiber): AsyncTask | undefined {
-    const { holder } = this;
-    return holder?.fiber === fiber || holder === fiber.group?.supervisor ? holder : undefined;
-  }
+/** Ends the turn once the host has had one, unless a step that is queued will see to that. */
+function watch<T extends Racer<T>>(race: RaceTurn<T>): void {
+  const { turn } = race, isBusy = (task: T): boolean => task.isQueued && task.race !== undefined;
+  const isOver = (): boolean => race.turn === turn && !tasksUnder(turn!.input).some(isBusy);
+  soon(() => isOver() && release(race, turn!.input));
+}
 
-  private wakeHeld(): void {
-    const { held } = this;
-    this.holder = this.held = undefined;
-    this.waits = 0;
-    held?.forEach((fiber) => fiber.wake());
-  }
+function release<T extends Racer<T>>(race: RaceTurn<T>, input: T): void {
+  if (race.turn?.input !== input) return;
+  for (const task of race.turn.held) task.wake();
+  race.turn = undefined;
 }

@@ -7,9 +7,13 @@ import {
   PENDING,
   type Poll,
 } from "@pendant/futures";
+import { passOn, resourcesIn } from "@pendant/futures/driver";
 import { type ChannelFuture, CLOSED, EMPTY, type Receiver } from "@pendant/sync";
 import type { Feed } from "./feed.ts";
 import type { TaskSequence } from "./sequence.ts";
+
+/** The stamp of a resource that is an item of a sequence, until it is received. */
+export const BUFFERED = -2;
 
 /** A channel's receiver that tells its feed what has been taken, heard and closed. */
 export class FeedReceiver<T> implements TaskSequence<T> {
@@ -51,7 +55,7 @@ export class FeedReceiver<T> implements TaskSequence<T> {
     } catch (error) {
       this.rethrow(error);
     }
-    if (item !== EMPTY) this.report(item === CLOSED);
+    if (item !== EMPTY) this.report(item);
     return item;
   }
 
@@ -82,7 +86,7 @@ export class FeedReceiver<T> implements TaskSequence<T> {
     let hasReturned = false;
     const onError = (error: unknown): never => this.rethrow(error);
     const onStep = (step: IteratorResult<T>): IteratorResult<T> => {
-      this.report(step.done === true && !hasReturned);
+      this.report(step.done && !hasReturned ? CLOSED : step.value);
       return step;
     };
     return {
@@ -94,8 +98,10 @@ export class FeedReceiver<T> implements TaskSequence<T> {
     };
   }
 
-  report(isEnd: boolean): void {
-    if (!isEnd) this.feed.taken();
+  /** Told of each item that has been received, and of the end. */
+  report(item: unknown): void {
+    if (resourcesIn(item).length > 0) passOn(item, BUFFERED, openingStamp());
+    if (item !== CLOSED) this.feed.taken();
     else if (this.isOpen) this.feed.checkEnd();
   }
 
@@ -108,11 +114,13 @@ export class FeedReceiver<T> implements TaskSequence<T> {
 class FeedReceive<T> extends Future<T | typeof CLOSED> {
   declare private readonly receiver: Pick<FeedReceiver<unknown>, "report" | "rethrow">;
   declare private readonly wait: Future<T | typeof CLOSED>;
+  declare private item: unknown;
 
   constructor(receiver: FeedReceive<T>["receiver"], wait: Future<T | typeof CLOSED>) {
     super();
     this.receiver = receiver;
     this.wait = wait;
+    this.item = undefined;
   }
 
   get whenClosed(): typeof CLOSED {
@@ -126,8 +134,14 @@ class FeedReceive<T> extends Future<T | typeof CLOSED> {
     } catch (error) {
       this.receiver.rethrow(error);
     }
-    if (item !== PENDING) this.receiver.report(item === CLOSED);
+    if (item !== PENDING) this.receiver.report(this.item = item);
     return item;
+  }
+
+  override giveBack(): boolean {
+    const [first] = resourcesIn(this.item);
+    if (first !== undefined) passOn(this.item, first[OPENED], BUFFERED);
+    return this.wait.giveBack();
   }
 
   protected override abandon(): void {

@@ -1,21 +1,22 @@
 import {
-  beginningStamp,
   type Future,
   FutureList,
   Notification,
+  OPENED,
+  openingStamp,
   PENDING,
   reportLateError,
+  share,
   UsageError,
   waitUntil,
 } from "@pendant/futures";
-import { handOver } from "@pendant/futures/driver";
+import { passOn, resourcesIn } from "@pendant/futures/driver";
 import { channel, type Receiver, type Sender } from "@pendant/sync";
 import { CancelledError } from "../errors.ts";
-import { type Fiber, runningFiber } from "../runtime/fiber.ts";
-import type { Group } from "../runtime/group.ts";
+import { runningNode, type TaskNode } from "../runtime/node.ts";
 import { Scope, scope as nest } from "../scope.ts";
 import type { Task } from "../task.ts";
-import { FeedReceiver } from "./feed-receiver.ts";
+import { BUFFERED, FeedReceiver } from "./feed-receiver.ts";
 import type { TaskSequence } from "./sequence.ts";
 import { withRelease } from "./with-release.ts";
 
@@ -42,13 +43,12 @@ export function checkScope(caller: string, scope: Scope): void {
  */
 export class Feed<T> {
   readonly sender: Sender<T>;
-  private readonly since = beginningStamp();
   private readonly stoppers = new FutureList();
   private readonly firstEnd: Receiver<T>;
   private readonly openEnds = new Set<Receiver<T>>();
   private producer!: Producer;
-  private task: Fiber | undefined = undefined;
-  private scope: Group | undefined = undefined;
+  private task: TaskNode | undefined = undefined;
+  private scope: TaskNode | undefined = undefined;
   private hasEnded = false;
   private isReleased = false;
   private wasCutShort = false;
@@ -63,8 +63,8 @@ export class Feed<T> {
   start(scope: Scope, producer: Producer): TaskSequence<T> {
     this.producer = producer;
     const work = withRelease(() => this.supervise(), () => this.release());
-    this.task = scope.background(work, { name: `sequence of ${producer.name}` }) as Fiber;
-    this.scope = this.task.group;
+    this.task = scope.background(work, { name: `sequence of ${producer.name}` }) as TaskNode<void>;
+    this.scope = this.task.parent;
     return this.adopt(this.firstEnd);
   }
 
@@ -76,7 +76,7 @@ export class Feed<T> {
       reason: "a sequence to stop",
       check: () => {
         receiver.close();
-        if (this.task!.isCancelRequested && !this.isReleased) return isWaiting = true, PENDING;
+        if (this.task!.isCancelled && !this.isReleased) return isWaiting = true, PENDING;
         const failure = isWaiting ? this.takeFailure() : undefined;
         if (failure !== undefined) throw failure;
       },
@@ -84,15 +84,18 @@ export class Feed<T> {
         // A failure that was left for this call would otherwise vanish with it.
         const failure = isWaiting && this.isReleased ? this.takeFailure() : undefined;
         if (failure === undefined) return;
-        if (this.scope!.isClosed) reportLateError(failure);
+        if (this.scope!.isFinished) reportLateError(failure);
         else this.scope!.fail(failure);
       },
     });
   }
 
-  /** Takes on the ownership of an item, and gives it back. */
+  /** Takes on the resources in `item` that the running task has opened, and gives `item` back. */
   own<Item>(item: Item): Item {
-    return handOver(item, this.since);
+    if (resourcesIn(item).length === 0) return item;
+    passOn(item, openingStamp(), BUFFERED);
+    for (const each of resourcesIn(item)) if (each[OPENED] !== BUFFERED) share(each);
+    return item;
   }
 
   end(): void {
@@ -135,8 +138,8 @@ export class Feed<T> {
    */
   checkEnd(): void {
     if (!this.wasCutShort) return;
-    for (let fiber = runningFiber(); fiber !== undefined; fiber = fiber.group?.parent) {
-      if (fiber.group === this.scope) return;
+    for (let task = runningNode(); task !== undefined; task = task.parent) {
+      if (task === this.scope) return;
     }
     throw new CancelledError(this.producer.name);
   }

@@ -1,6 +1,5 @@
 import {
   bundle,
-  discard,
   type Future,
   map,
   PENDING,
@@ -10,6 +9,7 @@ import {
   unwrap,
   UsageError,
 } from "@pendant/futures";
+import { dispose } from "@pendant/futures/driver";
 import { CLOSED, EMPTY } from "@pendant/sync";
 import { PromiseFuture } from "../runtime/promise-future.ts";
 import { scope } from "../scope.ts";
@@ -105,7 +105,7 @@ class SyncInput<T> implements Input<T> {
   drop(): void {
     if (this.isDone) return;
     this.isDone = true;
-    if (this.iterator === undefined) discard(this.source);
+    if (this.iterator === undefined) void dispose(this.source as object);
     else this.iterator.return?.();
   }
 }
@@ -186,5 +186,5 @@ class AsyncInput<T> implements Input<T> {
 
 function abandon(source: unknown): void {
   if (source instanceof ReadableStream) void source.cancel();
-  else discard(source);
+  else void dispose(source as object);
 }

@@ -1,6 +1,6 @@
 import { checkChoice, checkInteger, checkOptions, discard } from "@pendant/futures";
 import { CLOSED, EMPTY, Mutex, type Reservation } from "@pendant/sync";
-import { taskOf } from "../runtime/start-work.ts";
+import { taskOf } from "../task-of.ts";
 import { type Scope, scope as nest } from "../scope.ts";
 import type { Task, TaskOrPromise } from "../task.ts";
 import { checkScope, Feed } from "./feed.ts";

@@ -1,5 +1,5 @@
 import { checkOptions, type Future, requireWait, UsageError } from "@pendant/futures";
-import { taskOf } from "../runtime/start-work.ts";
+import { taskOf } from "../task-of.ts";
 import type { Scope } from "../scope.ts";
 import type { Task, TaskOrPromise } from "../task.ts";
 import { Emission } from "./emission.ts";

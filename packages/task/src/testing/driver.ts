@@ -1,8 +1,7 @@
 import { SimulatedClock } from "@pendant/futures";
 import { ManualExecutor } from "../executors/manual-executor.ts";
-import { type RealWait, realWaitListeners } from "../runtime/real-waits.ts";
 import { realNow, RealSleep, settle } from "./host.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Ledger, RealWait } from "./ledger.ts";
 import { seededRandom } from "./random.ts";
 import type { SimulationOptions } from "./simulation.ts";
 
@@ -40,7 +39,6 @@ export class Driver {
     this.patience = patience;
     this.shuffle = shuffle;
     this.random = seededRandom(-1 - (seed ?? 0));
-    realWaitListeners.set(clock, (wait) => ledger.realWaits.add(wait));
     this.executor = new ManualExecutor({
       pick: shuffle && ((count) => Math.floor(shuffle() * count)),
       budget: pausesAtEveryWait

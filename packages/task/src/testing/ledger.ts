@@ -1,21 +1,27 @@
 import type { Future } from "@pendant/futures";
 import { dumpOf } from "../dump.ts";
-import type { AsyncTask } from "../runtime/async-task.ts";
-import { type Fiber, runningFiber } from "../runtime/fiber.ts";
-import type { Group } from "../runtime/group.ts";
+import { runningNode, type TaskNode } from "../runtime/node.ts";
 import { PromiseFuture } from "../runtime/promise-future.ts";
-import type { RealWait } from "../runtime/real-waits.ts";
 import { callSite } from "../runtime/stack.ts";
+import { Phase } from "../runtime/tree.ts";
 import { indent } from "./errors.ts";
 
 /** A stack trace costs as much as dozens of steps, so a long run stops taking them. */
 const MAX_TRACES = 20_000;
 const MIN_SWEEP_SIZE = 256;
 
+/** A wait for something that happens in real time, whatever the task's clock says. */
+export interface RealWait {
+  /** Whether it has yet to start. */
+  readonly isUnused?: boolean;
+  /** Whether it has yet to end. */
+  readonly isPendable: boolean;
+}
+
 /** Something that a program made, and where. */
 export interface Entry<T> {
   readonly made: T;
-  readonly maker: Fiber | undefined;
+  readonly maker: TaskNode | undefined;
   /** Which turn of the executor it was made in. */
   readonly turn: number;
   readonly trace: Error | undefined;
@@ -55,8 +61,8 @@ export class Ledger {
   /** The waits for promises and workers that may be holding time still. */
   readonly realWaits: Set<RealWait> = new Set();
   private readonly futures = new Entries<Future<unknown>>((future) => future.isPendable);
-  private readonly scopes = new Entries<Group>((group) => !group.isClosed);
-  private readonly stretches = new WeakMap<AsyncTask, RealWait>();
+  private readonly scopes = new Entries<TaskNode>((scope) => !scope.isFinished);
+  private readonly stretches = new WeakMap<TaskNode, RealWait>();
   private tracesLeft = MAX_TRACES;
   private readonly keepsFutures: boolean;
 
@@ -73,7 +79,7 @@ export class Ledger {
   };
 
   /** Each stretch between two of the function's own waits is a real wait of its own. */
-  readonly onAsyncResume = (task: AsyncTask): void => {
+  readonly onAsyncResume = (task: TaskNode): void => {
     this.realWaits.delete(this.stretches.get(task)!);
     const wait = {
       isUnused: false,
@@ -85,12 +91,12 @@ export class Ledger {
     this.realWaits.add(wait);
   };
 
-  readonly onOwnedGroup = (group: Group): void => {
-    this.scopes.add(this.entry(group, new Error()));
+  readonly onOwnedScope = (scope: TaskNode): void => {
+    this.scopes.add(this.entry(scope, new Error()));
   };
 
   /** The scopes made with `new` that still have a task or a cleanup entry. */
-  get openScopes(): Group[] {
+  get openScopes(): TaskNode[] {
     return this.scopes.live().map(({ made }) => made).filter(isInUse);
   }
 
@@ -123,7 +129,7 @@ export class Ledger {
   }
 
   private entry<T>(made: T, trace: Error | undefined): Entry<T> {
-    return { made, maker: runningFiber(), turn: this.turn, trace };
+    return { made, maker: runningNode(), turn: this.turn, trace };
   }
 }
 
@@ -133,13 +139,15 @@ function promiseWait(future: PromiseFuture<unknown>): RealWait {
       return future.isUnused;
     },
     get isPendable(): boolean {
-      return future.isWaitingForPromise;
+      // Its function may be at one of Pendant's waits.
+      const { node } = future;
+      return future.isPendable && (node?.phase !== Phase.Running || node.isWaitingForPromise);
     },
   };
 }
 
-function isInUse(group: Group): boolean {
-  return group.newest !== undefined || group.body !== undefined || group.hasCleanup;
+function isInUse(scope: TaskNode): boolean {
+  return scope.newest !== undefined || (scope.cleanups?.length ?? 0) > 0;
 }
 
 /** Says which task made an entry, and at which line if that is known. */
@@ -153,6 +161,6 @@ export function origin({ maker, trace }: Entry<unknown>): string {
  */
 function wereForgotten(entries: Entry<unknown>[]): boolean {
   return [...Map.groupBy(entries, ({ maker }) => maker)].some(([maker, own]) => {
-    return maker?.hasSucceeded || own[0].turn !== own.at(-1)!.turn;
+    return maker?.hasValue || own[0].turn !== own.at(-1)!.turn;
   });
 }

@@ -1,33 +1,37 @@
 import { ambient } from "@pendant/futures/driver";
-import { type Fiber, runningFiber } from "../runtime/fiber.ts";
-import { observers } from "../runtime/observers.ts";
+import { runningNode, type TaskNode } from "../runtime/node.ts";
+import { observers } from "../runtime/environment.ts";
 import type { Ledger } from "./ledger.ts";
 
-/** The running simulations, by their trees. Each hook asks whose task is running. */
-const simulations = new Map<object, { ledger: Ledger; random: () => number }>();
-let realRandom = Math.random;
-
-function simulationOf(fiber: Fiber | undefined): ReturnType<typeof simulations.get> {
-  return fiber && simulations.get(fiber.env.tree);
+/** One running simulation, as the environment of its tasks holds it. */
+export interface Observer {
+  readonly ledger: Ledger;
+  readonly random: () => number;
 }
 
-/**
- * Tells `ledger` what the tasks of `tree` do, and gives them `random` as `Math.random`. Gives the
- * function that ends this.
- */
-export function observe(tree: object, ledger: Ledger, random: () => number): () => void {
-  if (simulations.size === 0) {
+const running = new Set<object | undefined>();
+let realRandom = Math.random;
+
+function observerOf(task: TaskNode | undefined = runningNode()): Observer | undefined {
+  if (running.has(task?.env?.simulation)) return task!.env.simulation as Observer;
+}
+
+/** Tells `observer` what its tasks do, and gives them its `random`. Gives the function that ends this. */
+export function observe(observer: Observer): () => void {
+  if (running.size === 0) {
     realRandom = Math.random;
-    Math.random = () => (simulationOf(runningFiber())?.random ?? realRandom)();
-    ambient.onFuture = (future) => simulationOf(runningFiber())?.ledger.onFuture(future);
-    observers.onOwnedGroup = (group) => simulationOf(runningFiber())?.ledger.onOwnedGroup(group);
-    observers.onAsyncResume = (task) => simulationOf(task.fiber)?.ledger.onAsyncResume(task);
+    Math.random = () => (observerOf()?.random ?? realRandom)();
+    ambient.onFuture = (future) => observerOf()?.ledger.onFuture(future);
+    observers.onOwnedScope = (scope: TaskNode) => observerOf()?.ledger.onOwnedScope(scope);
+    observers.onAsyncResume = (task: TaskNode) => observerOf(task)?.ledger.onAsyncResume(task);
+    observers.onRealWait = (task: TaskNode, wait) => observerOf(task)?.ledger.realWaits.add(wait);
   }
-  simulations.set(tree, { ledger, random });
+  running.add(observer);
   return () => {
-    simulations.delete(tree);
-    if (simulations.size > 0) return;
+    running.delete(observer);
+    if (running.size > 0) return;
     Math.random = realRandom;
-    ambient.onFuture = observers.onOwnedGroup = observers.onAsyncResume = undefined;
+    ambient.onFuture = undefined;
+    observers.onOwnedScope = observers.onAsyncResume = observers.onRealWait = undefined;
   };
 }

@@ -41,6 +41,8 @@ export interface SimulationOptions {
   readonly detectLeaks?: boolean;
   /** How long cleanup may take, in simulated milliseconds. 30,000 by default. */
   readonly grace?: number;
+  /** The cleanup window of async functions, in simulated milliseconds. 1,000 by default. */
+  readonly cleanupWindow?: number;
   /** The clock to move. By default a new one, which starts at 0. */
   readonly clock?: SimulatedClock;
 }
@@ -53,6 +55,7 @@ export const SIMULATION_OPTIONS = [
   "patience",
   "detectLeaks",
   "grace",
+  "cleanupWindow",
 ] as const;
 
 /** @throws {UsageError} if a setting is out of range. */

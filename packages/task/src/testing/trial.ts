@@ -1,14 +1,14 @@
 import type { Result, SimulatedClock } from "@pendant/futures";
 import { dumpOf, type TaskDump } from "../dump.ts";
 import { DeadlockError } from "../errors.ts";
-import type { OwnedScope } from "../runtime/owned-scope.ts";
-import { Root } from "../runtime/root.ts";
-import { Call, type Task } from "../task.ts";
+import type { TaskNode } from "../runtime/node.ts";
+import { startTree } from "../runtime/root.ts";
+import type { Task } from "../task.ts";
 import { Driver, type Stall } from "./driver.ts";
 import { indent, LeakError, SimulationLimitError } from "./errors.ts";
 import { settle } from "./host.ts";
 import { Ledger } from "./ledger.ts";
-import { observe } from "./observe.ts";
+import { observe, type Observer } from "./observe.ts";
 import {
   checkRanges,
   type Program,
@@ -32,11 +32,10 @@ export class Trial<T> {
   private readonly plan: CancelPlan | undefined;
   readonly ledger: Ledger;
   private readonly driver: Driver;
-  private readonly root: Root<T>;
+  private readonly observer: Observer;
+  private readonly root: TaskNode<T>;
   private readonly maxSteps: number;
   private readonly checks: ((outcome: Result<T>) => unknown)[] = [];
-  private outcome: Result<T> | undefined = undefined;
-  private wasCancelled = false;
 
   constructor(work: Task<T> | Program<T>, options: SimulationOptions, plan?: CancelPlan) {
     checkRanges(options);
@@ -47,15 +46,18 @@ export class Trial<T> {
     this.driver = new Driver(this.ledger, options, plan !== undefined);
     const { executor, clock } = this.driver;
     const simulation: Simulation = { clock, afterRun: (check) => void this.checks.push(check) };
-    const isProgram = typeof work === "function";
-    this.root = new Root(
-      isProgram ? new Call(work, undefined, simulation) : work,
-      { executor, clock, grace: options.grace, name: (isProgram && work.name) || "main" },
-      (outcome, wasCancelled) => {
-        this.outcome = outcome;
-        this.wasCancelled = wasCancelled;
-      },
-    );
+    const { grace, cleanupWindow } = options;
+    const name = (typeof work === "function" && work.name) || "main";
+    this.observer = { ledger: this.ledger, random: this.driver.random };
+    this.root = startTree(work, { executor, clock, grace, cleanupWindow, name }, {
+      environment: (env) => ({ ...env, simulation: this.observer }),
+      begin: (root) => root.run(work, simulation),
+    });
+  }
+
+  private get outcome(): Result<T> {
+    const { root } = this;
+    return root.hasValue ? { ok: true, value: root.value as T } : { ok: false, error: root.error };
   }
 
   private get clock(): SimulatedClock {
@@ -63,11 +65,11 @@ export class Trial<T> {
   }
 
   get isFinished(): boolean {
-    return this.outcome !== undefined;
+    return this.root.isFinished;
   }
 
   cancel(): void {
-    this.root.requestStop();
+    this.root.cancel();
   }
 
   dump(): TaskDump {
@@ -76,7 +78,7 @@ export class Trial<T> {
 
   /** Gives the program's value or its cancellation, and throws any other way that it went wrong. */
   async run(): Promise<Result<T>> {
-    const stopObserving = observe(this.root.env.tree, this.ledger, this.driver.random);
+    const stopObserving = observe(this.observer);
     try {
       return await this.runAndCheck();
     } finally {
@@ -90,7 +92,7 @@ export class Trial<T> {
     await settle();
     const leaks = this.ledger.describeOpenScopes();
     await this.closeScopes();
-    if (!outcome.ok && !this.wasCancelled) throw outcome.error;
+    if (!outcome.ok && this.root.failures !== undefined) throw outcome.error;
     if (this.options.detectLeaks !== false) {
       const timers = this.clock.timerCount - timersBefore;
       if (timers > 0) leaks.push(this.describeTimers(timers));
@@ -107,24 +109,24 @@ export class Trial<T> {
       return this.isFinished;
     };
     const stall = await this.driver.until(isOver, this.maxSteps, this.options.maxTime ?? Infinity);
-    if (!stall) return this.outcome!;
+    if (!stall) return this.outcome;
     const error = this.explain(stall);
     this.root.fail(error);
     await this.windDown(() => this.isFinished);
-    this.root.entry.unlist();
-    return this.outcome ?? { ok: false, error };
+    this.root.unlink();
+    return this.isFinished ? this.outcome : { ok: false, error };
   }
 
   /** Cancels what was left open, so that it cannot disturb the next test. */
   private async closeScopes(): Promise<void> {
     const open = this.ledger.openScopes;
-    for (const group of open) group.requestStop();
+    for (const scope of open) scope.cancel();
     let closed = 0;
     await this.windDown(() => {
-      while (open[closed]?.isClosed) closed++;
+      while (open[closed]?.isFinished) closed++;
       return closed === open.length;
     });
-    for (const group of open) (group.supervisor as OwnedScope).entry.unlist();
+    for (const scope of open) scope.unlink();
   }
 
   private async windDown(isOver: () => boolean): Promise<void> {

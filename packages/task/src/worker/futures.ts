@@ -8,7 +8,7 @@ import {
   unwrap,
   waitUntil,
 } from "@pendant/futures";
-import { realWaitListeners } from "../runtime/real-waits.ts";
+import { observers } from "../runtime/environment.ts";
 import { isTermination, terminated } from "./errors.ts";
 import type { Admission } from "./host/admission.ts";
 import type { Call, Outcome } from "./host/call.ts";
@@ -19,7 +19,7 @@ export function waitForPool<T>(condition: Condition<T>): Future<T> {
     ...condition,
     check(_, cx) {
       const value = condition.check(_, cx);
-      if (isPending(value)) realWaitListeners.get(cx.clock)?.(future);
+      if (isPending(value) && cx.task !== undefined) observers.onRealWait?.(cx.task, future);
       return value;
     },
   });

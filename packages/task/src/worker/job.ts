@@ -1,10 +1,10 @@
-import { UsageError } from "@pendant/futures";
+import { PENDING, type Timer, UsageError } from "@pendant/futures";
 import { GraceError } from "../errors.ts";
-import { currentAsyncTask } from "../runtime/async-context.ts";
-import type { Fiber } from "../runtime/fiber.ts";
-import type { Group } from "../runtime/group.ts";
-import { Nested } from "../runtime/nested.ts";
-import { realWaitListeners } from "../runtime/real-waits.ts";
+import { carried } from "../runtime/async-context.ts";
+import { callLater } from "../runtime/cancellation.ts";
+import { observers } from "../runtime/environment.ts";
+import { type Supervisor, TaskNode } from "../runtime/node.ts";
+import { Phase } from "../runtime/tree.ts";
 import type { Steps } from "../task.ts";
 import type { Call, Outcome } from "./host/call.ts";
 import type { Admission } from "./host/admission.ts";
@@ -29,17 +29,14 @@ export class LazyJob<T> implements WorkerJob<T> {
   }
 
   [Symbol.iterator](): Steps<T> {
-    return new JobTask<T>(this.admission, this)[Symbol.iterator]();
+    return this.asTask()[Symbol.iterator]();
   }
 
   then<A = T, B = never>(
     onValue?: ((value: T) => A | PromiseLike<A>) | null,
     onError?: ((error: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
-    const owner = currentAsyncTask();
-    if (owner !== undefined) {
-      return owner.awaitAsChild(this, onValue as never, onError as never) as Promise<A | B>;
-    }
+    if (carried() !== undefined) return this.asTask().then(onValue, onError);
     return new Promise<T>((resolve, reject) => {
       // Outside a task nothing can cancel it, so it always has a result.
       this.start((outcome) => outcome!.ok ? resolve(outcome!.value as T) : reject(outcome!.error));
@@ -54,6 +51,10 @@ export class LazyJob<T> implements WorkerJob<T> {
     return this.then().finally(onSettled);
   }
 
+  private asTask(): TaskNode<T> {
+    return new TaskNode(undefined, new JobTask(this.admission, this));
+  }
+
   start(settle: (outcome: Outcome) => void): Call {
     const { call } = this;
     if (call.settle !== undefined) {
@@ -65,57 +66,48 @@ export class LazyJob<T> implements WorkerJob<T> {
   }
 }
 
-/** A group whose one member is on another thread: it is asked to stop, and waited for. */
-class JobTask<T> extends Nested<T> {
-  declare private readonly admission: Admission;
-  declare private readonly job: LazyJob<T>;
-  declare private call: Call | undefined;
-  declare private hasEnded: boolean;
+/** A task whose body is on another thread: it is asked to stop, and waited for. */
+class JobTask<T> implements Supervisor {
+  private readonly admission: Admission;
+  private readonly job: LazyJob<T>;
+  private call: Call | undefined = undefined;
+  private graceTimer: Timer | undefined = undefined;
 
   constructor(admission: Admission, job: LazyJob<T>) {
-    super();
     this.admission = admission;
     this.job = job;
-    this.call = undefined;
-    this.hasEnded = false;
   }
 
-  override stopRequested(group: Group): void {
-    const { call } = this;
-    if (call === undefined || this.hasEnded) return group.stopNow();
-    this.admission.cancel(call);
-    if (this.hasEnded) return;
-    this.holdSimulatedTime(group);
-    group.startGrace(() => {
-      const error = new GraceError(call.name, "running in its worker", [], group.env.grace);
-      this.admission.dispatcher.abandon(call, { ok: false, error });
+  begin(node: TaskNode): void {
+    this.call = this.job.start((outcome) => this.end(node, outcome));
+    if (node.phase === Phase.Running) this.call.store(node, "a worker");
+    this.holdSimulatedTime(node);
+  }
+
+  stopping(node: TaskNode): void {
+    const { call } = this, { clock, grace } = node.env;
+    if (call === undefined || node.phase !== Phase.Running) return;
+    this.graceTimer = callLater(clock, grace, () => {
+      node.addFailure(new GraceError(call.name, "running in its worker", [], grace), true);
+      this.admission.dispatcher.abandon(call, undefined);
     });
+    this.admission.cancel(call);
+    this.holdSimulatedTime(node);
   }
 
-  begin(group: Group): void {
-    this.call = this.job.start((outcome) => this.end(group, outcome));
-    this.holdSimulatedTime(group);
-  }
-
-  override waiting(_group: Group, parent: Fiber): void {
-    this.call!.store(parent, "a worker");
-  }
-
-  private holdSimulatedTime(group: Group): void {
-    const hasEnded = (): boolean => this.hasEnded;
-    realWaitListeners.get(group.env.clock)?.({
-      isUnused: false,
+  private holdSimulatedTime(node: TaskNode): void {
+    observers.onRealWait?.(node, {
       get isPendable(): boolean {
-        return !hasEnded();
+        return node.phase === Phase.Running;
       },
     });
   }
 
-  private end(group: Group, outcome: Outcome): void {
-    this.hasEnded = true;
+  private end(node: TaskNode, outcome: Outcome): void {
     this.call?.clear();
-    if (outcome?.ok === false) return group.fail(outcome.error);
-    if (outcome !== undefined) group.value = outcome.value;
-    group.seal();
+    this.graceTimer?.cancel();
+    node.endBody(outcome?.ok ? outcome.value : PENDING);
+    if (outcome?.ok === false) node.fail(outcome.error);
+    node.wake();
   }
 }

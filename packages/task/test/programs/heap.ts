@@ -1,7 +1,5 @@
-import process from "node:process";
-import { setFlagsFromString } from "node:v8";
 import { Notification, ready } from "@pendant/futures";
-import { fromPromise, never, race, run, Scope, withTimeout, yieldNow } from "@pendant/task";
+import { fromPromise, never, race, run, Scope, sleep, withTimeout, yieldNow } from "@pendant/task";
 import { heapGrowth, liveHeap } from "../../../../test-support/heap.ts";
 
 const [tasks, event, { signal }] = [new Scope(), new Notification(), new AbortController()];
@@ -12,12 +10,8 @@ const repeat = (step) => (count) =>
     for (let i = 0; i < count; i++) yield* step();
   });
 
-// A rule that engines are to adopt, by which a frozen promise takes no private field.
-if (!("Deno" in globalThis || "Bun" in globalThis) && parseInt(process.versions.node) >= 26) {
-  setFlagsFromString("--js-nonextensible-applies-to-private");
-}
 const promises = [new Promise(() => {}), Object.freeze(new Promise(() => {}))];
-const insideTask = [];
+const [insideTask, timers] = [[], []];
 
 const churns = {
   "spawn and cancel": repeat(function* () {
@@ -35,6 +29,16 @@ const churns = {
       }
       // Measured here too, since the task lets go of everything when it ends.
       insideTask.push(await liveHeap());
+    }),
+  // Each task starts in the async context of the one before, and a timer keeps that of the last.
+  "reschedule itself": (count) =>
+    new Promise(function tick(done) {
+      void run(async () => {
+        await sleep(0);
+        if (--count > 0) setImmediate(() => tick(done));
+        else done(void timers.push(setInterval(() => {}, 1e6)));
+        return [count];
+      });
     }),
   async "share a signal"(count) {
     for (let i = 0; i < count; i++) await run(ready(), { signal });
@@ -54,4 +58,5 @@ for (let i = 0; i < 100_000; i++) tasks.background(parked());
 await tasks.spawn(yieldNow);
 const perParkedTask = (await liveHeap() - before) / 100_000;
 await tasks.join();
+timers.forEach(clearInterval);
 console.log(JSON.stringify({ growth, perParkedTask }));

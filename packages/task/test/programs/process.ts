@@ -1,8 +1,19 @@
 import assert from "node:assert/strict";
 import process from "node:process";
-import { flushBeforeExit, Notification } from "@pendant/futures";
+import { flushBeforeExit, Notification, timeout } from "@pendant/futures";
 import { channel } from "@pendant/sync";
-import { main, never, produce, run, Scope, scope, sleep, withTimeout } from "@pendant/task";
+import {
+  attempt,
+  Lazy,
+  main,
+  never,
+  produce,
+  run,
+  Scope,
+  scope,
+  sleep,
+  withTimeout,
+} from "@pendant/task";
 import { liveHeap } from "../../../../test-support/heap.ts";
 import { after, failAfter } from "../support.ts";
 
@@ -25,6 +36,11 @@ const deadlock = scope(function* (s) {
 function stray(callback) {
   setTimeout(callback, 5);
   return main(service(5)).then(() => console.log("carried on"));
+}
+
+async function tick() {
+  await sleep(0);
+  await sleep(60_000);
 }
 
 const programs = {
@@ -63,9 +79,39 @@ const programs = {
     await main(service(5));
     console.log("carried on");
   },
-  async caught() {
-    await main(service(5)).catch(() => process.exitCode = 3);
+  caught: () => main(service(5)).catch(() => {}),
+  "sets 3": () => main(service(5)).catch(() => process.exitCode = 3),
+  "exits with 0": () => main(service(5)).catch(() => process.exit(0)),
+  "exits with 78": () => main(service(5)).catch(() => process.exit(78)),
+  async "other trees"() {
+    const logsAtEnd = (ms, line) =>
+      scope((s) => (s.defer(() => sleep(ms).then(() => console.log(line))), sleep(60_000)));
+    void run(logsAtEnd(1, "tree"));
+    await timeout(new Lazy(() => logsAtEnd(100, "lazy")).get(), 1);
+    await main(service(5)).finally(() => console.log("after"));
   },
+  async "left over"() {
+    await main(async () => {
+      void tick();
+      await sleep(5);
+      console.log("child");
+    });
+    console.log("ended");
+  },
+  async "left over in a scope"() {
+    await main(scope(async (s) => {
+      void tick();
+      await s.spawn(sleep(1));
+      s.spawn(async () => (await sleep(20), console.log("child")));
+    }));
+    console.log("ended");
+  },
+  listener: () =>
+    main(async () => {
+      await attempt(withTimeout(async () => (void tick(), await never()), 5));
+      await sleep(20);
+      console.log("went on");
+    }),
   async nohup() {
     setTimeout(() => process.kill(process.pid, "SIGHUP"));
     await main(sleep(100));

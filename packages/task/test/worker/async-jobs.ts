@@ -71,10 +71,11 @@ export async function startWithRun(memory: SharedArrayBuffer) {
   void run(addUp);
   await withCleanup(memory, never);
 }
-export async function startBare() {
+export async function startBare(memory?: SharedArrayBuffer) {
   console.error = (error) => warnings.push(error.message);
   void addUp();
   await sleep(1);
+  if (memory) await withCleanup(memory, never);
 }
 export async function totalOnceAdded() {
   while (total === 0) await sleep(1);

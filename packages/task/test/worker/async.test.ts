@@ -53,11 +53,9 @@ test("a cancelled async job takes nothing from a channel of its module", async (
 test("a function that gives a promise only now and then is a task then", async (t) => {
   const pool = poolFor(t, {}, ASYNC_JOBS);
   for (let i = 0; i < 300; i++) {
-    await pool.run("cachedLater", true);
-    if (i < 100) await pool.run("cached");
+    await Promise.all([pool.run("cachedLater", true), pool.run("cached")]);
   }
   assert.equal(await cancelOnceStarted(pool, "cached"), true);
-  assert.equal(await pool.run("cachedLater", false), "miss");
   assert.equal(await cancelOnceStarted(pool, "cachedLater", false), true);
 });
 
@@ -78,9 +76,9 @@ test("a loop outlives its job if run or a synchronous job started it", async (t)
   }
 });
 
-test("a loop that an async job left behind stops with a warning, and the worker lives", async () => {
+test("a loop that an async job left behind goes on, and a cancelled job's stops with a warning", async () => {
   const { code, stdout } = await runProgram(new URL("./programs/left-behind.ts", import.meta.url));
-  assert.match(stdout, /startBare.*must go on with run\(\)\.\n7\n$/);
+  assert.match(stdout, /^7\n.*"startBare" was cancelled.*detach\(\).*\n$/);
   assert.equal(code, 0);
 });
 

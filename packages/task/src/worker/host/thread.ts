@@ -1,6 +1,6 @@
 import { type Transferable, Worker } from "node:worker_threads";
 import { systemClock, type Timer } from "@pendant/futures";
-import { startGraceTimer } from "../../runtime/grace-timer.ts";
+import { callLater } from "../../runtime/cancellation.ts";
 import { messageOf, WorkerError } from "../errors.ts";
 import { type JobSlots, NONE } from "../transport/job-slots.ts";
 import { unwrapMessage, wrapMessage } from "../transport/message.ts";
@@ -71,7 +71,7 @@ export class Thread {
   killIn(ms: number, slot: number): void {
     if (this.kill?.slot === slot) return;
     this.kill?.timer.cancel();
-    const timer = startGraceTimer(systemClock, ms, () => {
+    const timer = callLater(systemClock, ms, () => {
       if (!this.slots.markKilled(slot, this.id)) return;
       this.killedFor = slot;
       this.stop();

@@ -1,10 +1,30 @@
 import { ready, UsageError } from "@pendant/futures";
 import { CancelledError } from "../../errors.ts";
-import { run } from "../../run.ts";
-import { currentAsyncTask } from "../../runtime/async-context.ts";
-import type { RunPromise } from "../../runtime/root.ts";
-import type { Task } from "../../task.ts";
+import { storageUse } from "../../runtime/async-context.ts";
+import { runningNode, TaskNode } from "../../runtime/node.ts";
+import { isPromise, isTask, kindOf } from "../../task.ts";
 import type { JobSlots } from "../transport/job-slots.ts";
+
+/** The task of one call of an export, which may give a value, a promise or a task. */
+function exportCall(fn: (...args: unknown[]) => unknown, args: unknown[]): TaskNode {
+  return new TaskNode(undefined, {
+    // To give up on a job would start the next beside it. The caller and `killAfter` set the limits.
+    hasNoGrace: true,
+    begin(node): void {
+      const result = node.callFunction(() => {
+        // A plain function is in no task until it has returned, so that it may block its thread.
+        const call = node.asyncCall!;
+        if (kindOf(fn) !== "AsyncFunction") call.context = undefined;
+        const result = fn(...args);
+        call.context = node;
+        return result;
+      });
+      if (isPromise(result)) node.endWith(result);
+      else if (isTask(result)) node.run(result);
+      else node.endBody(result);
+    },
+  });
+}
 
 /** The job that this worker is running, and the ways in which a cancel reaches it. */
 export class CurrentJob {
@@ -12,7 +32,7 @@ export class CurrentJob {
   name = "";
   private readonly slots: JobSlots;
   private readonly slot: number;
-  private tree: RunPromise<unknown> | undefined = undefined;
+  private task: TaskNode | undefined = undefined;
   private controller: AbortController | undefined = undefined;
 
   constructor(slots: JobSlots, slot: number) {
@@ -30,15 +50,20 @@ export class CurrentJob {
     return this.controller.signal;
   }
 
-  runTask(task: Task<unknown>): Promise<unknown> {
-    this.tree = run(task, { name: this.name });
+  /** Calls an export as a task, and gives its outcome. */
+  run(fn: unknown, args: unknown[]): PromiseLike<unknown> {
+    // On Node 22, switching the async context on for each job would cost more than the job.
+    storageUse.isNeeded = true;
+    this.task = exportCall(fn as never, args);
+    this.task.label = this.name;
+    const outcome = this.task.then();
     this.deliverCancel();
-    return this.tree;
+    return outcome;
   }
 
   deliverCancel(): void {
     if (!this.isCancelled) return;
-    this.tree?.cancel();
+    this.task?.cancel();
     this.controller?.abort(new CancelledError(this.name));
   }
 
@@ -77,9 +102,7 @@ export function throwIfCancelled(): void {
   const job = CurrentJob.running;
   if (!job?.isCancelled) return;
   const { reason } = job.signal;
-  const task = currentAsyncTask();
-  task?.stopRequested();
-  // A cancel is thrown once. This wait takes it, so that those in the job's `finally` run.
-  if (task !== undefined) ready(undefined).catch(() => {});
+  // This wait takes the cancel, so that those in the job's `finally` run.
+  if (runningNode()?.asyncCall !== undefined) ready(undefined).catch(() => {});
   throw reason;
 }

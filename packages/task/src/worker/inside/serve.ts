@@ -1,6 +1,6 @@
 import process from "node:process";
 import { parentPort } from "node:worker_threads";
-import { CancelledError, LeftPendingError } from "../../errors.ts";
+import { CancelledError, WithdrawnError } from "../../errors.ts";
 import { wrapThrown } from "../transport/message.ts";
 import { SERVE_KEY, type WorkerData } from "../transport/protocol.ts";
 import { type Jobs, Server } from "./server.ts";
@@ -12,8 +12,8 @@ function serve(data: WorkerData, loading: Promise<Jobs>): void {
     if (process.listenerCount("uncaughtException") === 1) exitWith(error);
   });
   process.on("unhandledRejection", (error) => {
-    // A helper that nobody awaits stops with its job. A crash would fail whichever job came next.
-    if (error instanceof LeftPendingError) console.error(error);
+    // A cancel also reaches helpers that nobody awaits. A crash would fail whichever job came next.
+    if (error instanceof WithdrawnError) console.error(error);
     else if (
       process.listenerCount("unhandledRejection") === 1 && !(error instanceof CancelledError)
     ) {

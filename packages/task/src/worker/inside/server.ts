@@ -1,7 +1,6 @@
 import process from "node:process";
 import type { MessagePort } from "node:worker_threads";
 import { UsageError } from "@pendant/futures";
-import { isPromise } from "../../runtime/async-context.ts";
 import { messageOf } from "../errors.ts";
 import { takeTransfers } from "../transfer.ts";
 import { JobSlots, NONE } from "../transport/job-slots.ts";
@@ -16,7 +15,6 @@ import {
 import { SpinWait } from "../transport/spin-wait.ts";
 import { type Request, WAKE, type WorkerData } from "../transport/protocol.ts";
 import { CurrentJob } from "./current-job.ts";
-import { Export, isTask } from "./export.ts";
 
 /** The exports of a job module. */
 export type Jobs = Record<string, unknown>;
@@ -31,7 +29,6 @@ export class Server {
   private readonly port: MessagePort;
   private readonly slots: JobSlots;
   private readonly outbox: Outbox;
-  private readonly exports = new Map<string, Export>();
   private readonly spin = new SpinWait();
   private woken: PromiseWithResolvers<void> | undefined = undefined;
   private request: PromiseWithResolvers<Request> | undefined = undefined;
@@ -101,16 +98,7 @@ export class Server {
         : await this.receiveRequest(slot);
       if (request.length === 0) return STOPPED;
       job.name = request[0] as string;
-      const target = this.find(job.name);
-      const { fn } = target;
-      const args = request.slice(1);
-      let value = target.mayGivePromise ? target.callInTask(args) : fn(...args);
-      if (isTask(value)) value = await job.runTask(value);
-      else if (isPromise(value)) {
-        target.gavePromise();
-        value = await value;
-      }
-      return this.deliver(slot, job.name, value);
+      return this.deliver(slot, job.name, await job.run(this.find(job.name), request.slice(1)));
     } catch (error) {
       if (job.isStoppedBy(error)) return STOPPED;
       this.port.postMessage(wrapThrown(error));
@@ -130,15 +118,9 @@ export class Server {
     }
   }
 
-  private find(name: string): Export {
-    const { jobs, exports } = this;
-    const found = jobs[name];
-    if (typeof found === "function") {
-      let known = exports.get(name);
-      // A module may assign its export anew.
-      if (known?.fn !== found) exports.set(name, known = new Export(found as () => unknown));
-      return known!;
-    }
+  private find(name: string): unknown {
+    const { jobs } = this;
+    if (typeof jobs[name] === "function") return jobs[name];
     const names = Object.keys(jobs).filter((key) => typeof jobs[key] === "function");
     throw new UsageError(
       `${this.data.module} exports no function "${name}". It has: ${names.join(", ")}.`,
