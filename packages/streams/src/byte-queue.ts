@@ -17,6 +17,8 @@ export class ByteQueue {
   bytes: Uint8Array<ArrayBuffer> = EMPTY;
   start = 0;
   end = 0;
+  /** While set, it gets a copy of all that is dropped. */
+  dropped: Uint8Array[] | undefined = undefined;
   /** The same storage, for reading several bytes at once. */
   private words: DataView = NO_WORDS;
   /** `bytes.buffer`, cached because that getter is slow. */
@@ -71,7 +73,7 @@ export class ByteQueue {
   /** Like `copy`, for bytes that are about to be dropped. Adopted storage is given away whole. */
   take(length: number): Uint8Array<ArrayBuffer> {
     const { bytes } = this;
-    if (!this.isAdopted || length !== bytes.length) return this.copy(length);
+    if (!this.isAdopted || length !== bytes.length || this.dropped) return this.copy(length);
     this.clear();
     return bytes;
   }
@@ -122,6 +124,7 @@ export class ByteQueue {
   /** Removes `length` bytes from the front. */
   drop(length: number): void {
     this.pinned = undefined;
+    this.dropped?.push(this.copy(length));
     if ((this.start += length) < this.end) return;
     this.start = this.end = 0;
     if (this.isAdopted || this.bytes.length > KEPT_CAPACITY) this.clear();

@@ -1,5 +1,4 @@
 import { checkOptions } from "@pendant/futures";
-import { soon } from "@pendant/futures/driver";
 import { dump } from "./dump.ts";
 import { CancelledError, DeadlockError } from "./errors.ts";
 import { RUN_OPTIONS, type RunOptions, startTree } from "./runtime/root.ts";
@@ -43,7 +42,7 @@ export async function main<T>(work: Work<T>, options?: RunOptions): Promise<T> {
   await ended;
   process.off("beforeExit", reportDeadlock);
   // The waits that it has withdrawn are printed, if nobody handles them, in the host's next turn.
-  await new Promise<void>((turned) => soon(turned));
+  await new Promise<void>((turned) => setTimeout(turned, 1));
   await shutdown.stopOtherTrees();
   // Whatever takes the error may well end the process.
   if (!root.hasValue) await shutdown.flush(root.failures ? root.env.grace : FIRST_FLUSH_MS);

@@ -16,6 +16,8 @@ type Signal = keyof typeof EXIT_CODES;
 const ECHO_MS = 100;
 /** How long output that the host has buffered may hold up the exit. */
 const FLUSH_MS = 1000;
+/** How long the process waits to be ended by a signal that it has sent itself. */
+const SIGNAL_MS = 1000;
 
 /**
  * Ends the process on a signal or a stray error: cancels every `main`, lets the code around each
@@ -167,12 +169,15 @@ class Shutdown {
     const signal = (Object.keys(EXIT_CODES) as Signal[]).find((s) =>
       EXIT_CODES[s] === this.exitCode
     );
-    if (signal !== undefined && process.exitCode === undefined && process.platform !== "win32") {
+    // A signal cannot end the first process of a container, nor any on Windows.
+    const canEndBySignal = process.pid !== 1 && process.platform !== "win32";
+    if (signal !== undefined && process.exitCode === undefined && canEndBySignal) {
       process.on("exit", () => {
         if (process.exitCode !== this.exitCode) return;
         process.removeAllListeners(signal);
-        // The first process of a container ignores this, and exits with the code.
         process.kill(process.pid, signal);
+        // Deno takes it on another thread.
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, SIGNAL_MS);
       });
     }
     process.exit(process.exitCode ?? this.exitCode);

@@ -81,8 +81,8 @@ class CheckedTake extends Take {
     super(ms);
     this.call = call;
     this.wasCancelled = call.isCancelled;
-    this.isFirst = call.firstTold === undefined;
     this.fate = call.begin(ms);
+    this.isFirst = call.isTelling;
   }
 
   protected override poll(cx: Context) {

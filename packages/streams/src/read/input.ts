@@ -124,6 +124,33 @@ export class Input implements Direction {
     this.awaitsLf = mayGoOn && this.queue.size < this.charset.width && !this.hasEnded;
   }
 
+  /** Calls `read`, and gives the function that puts back at the front what that has consumed. */
+  record(read: () => void): () => boolean {
+    const { queue, window } = this;
+    window.close();
+    const { awaitsLf, isInLongLine } = this;
+    const taken = queue.dropped = [] as Uint8Array[];
+    try {
+      read();
+      window.close();
+    } finally {
+      queue.dropped = undefined;
+    }
+    return () => {
+      if (this.isClosed || taken.length === 0) return false;
+      window.close();
+      const rest = queue.copy(queue.size);
+      queue.clear();
+      for (const bytes of taken.splice(0)) queue.append(bytes);
+      this.position -= queue.size;
+      queue.append(rest);
+      Object.assign(this, { awaitsLf, isInLongLine, searched: 0 });
+      if (awaitsLf) this.skipLf();
+      this.waiter?.wake();
+      return true;
+    };
+  }
+
   /** How many queued bytes came before a pause of `ms`, if the source knows of one. */
   findPause(ms: number): number | undefined {
     return this.source.findPause?.(this.queue.size, ms);

@@ -27,11 +27,14 @@ export const probeContext: Context = new CallbackContext("tryReceive");
 export class Read<D, Argument = unknown> extends Timed<D | Finished, Input> {
   declare private readonly take: Take<D, never>;
   declare private readonly argument: unknown;
+  /** Puts back what the latest poll consumed. It is set only where that may be asked for. */
+  declare private undo: (() => boolean) | undefined;
 
   constructor(input: Input, timeout: number, take: Take<D, Argument>, argument: Argument) {
     super(input, timeout);
     this.take = take;
     this.argument = argument;
+    this.undo = undefined;
   }
 
   override pend(cx: Context): Poll<ReadResult<D>> {
@@ -54,7 +57,25 @@ export class Read<D, Argument = unknown> extends Timed<D | Finished, Input> {
     return window.serves(this.argument as LineRules) ? line(window.next(), false) as D : undefined;
   }
 
+  override prepareGiveBack(): void {
+    this.undo = () => false;
+  }
+
+  override giveBack(): boolean {
+    return this.isComplete && this.undo?.() === true;
+  }
+
   protected override poll(cx: Context): Poll<ReadResult<D>> {
+    return this.undo === undefined ? this.pollRead(cx) : this.pollAndRecord(cx);
+  }
+
+  private pollAndRecord(cx: Context): Poll<ReadResult<D>> {
+    let result: Poll<ReadResult<D>> = PENDING;
+    this.undo = this.stream.record(() => result = this.pollRead(cx));
+    return result;
+  }
+
+  private pollRead(cx: Context): Poll<ReadResult<D>> {
     const decoded = this.takeDecoded();
     if (decoded !== undefined) return decoded;
     const value = this.advance(cx);

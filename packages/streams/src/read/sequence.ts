@@ -100,6 +100,7 @@ class Next<D, End> extends Future<D | Timeout | End> {
   declare private readonly end: End;
   declare private read: Future<ReadResult<D>> | undefined;
   declare private waiter: Context | undefined;
+  declare private mayGiveBack: boolean;
 
   constructor(sequence: ReadSequence<D>, end: End) {
     super();
@@ -107,6 +108,15 @@ class Next<D, End> extends Future<D | Timeout | End> {
     this.sequence = sequence;
     this.read = undefined;
     this.waiter = undefined;
+    this.mayGiveBack = false;
+  }
+
+  override prepareGiveBack(): void {
+    this.mayGiveBack = true;
+  }
+
+  override giveBack(): boolean {
+    return this.read?.giveBack() ?? false;
   }
 
   interrupt(): void {
@@ -121,8 +131,10 @@ class Next<D, End> extends Future<D | Timeout | End> {
       if (sequence.failure !== undefined) throw sequence.failure.error;
       return this.end;
     }
-    if (waiting === undefined) return first?.takeDecoded() ?? this.pollRead(cx, start);
-    if (waiting === this) return this.pollRead(cx, start);
+    if (waiting === undefined && !this.mayGiveBack) {
+      return first?.takeDecoded() ?? this.pollRead(cx, start);
+    }
+    if (waiting === undefined || waiting === this) return this.pollRead(cx, start);
     throw new UsageError(
       "Another receive() or next() is waiting on this sequence. Let it finish first.",
     );
@@ -138,6 +150,7 @@ class Next<D, End> extends Future<D | Timeout | End> {
     sequence.waiting = undefined;
     try {
       this.read ??= sequence.first?.repeat() ?? (sequence.first = start());
+      if (this.mayGiveBack) this.read.prepareGiveBack();
       const result = this.read.pend(cx);
       this.waiter = cx;
       if (result === PENDING) sequence.waiting = this;
