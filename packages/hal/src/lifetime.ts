@@ -16,7 +16,7 @@ export interface Closable extends AsyncDisposable {
 
 /** The base of every `Closable`. */
 export abstract class Resource implements Closable {
-  /** When it was handed to whoever opened it. @internal */
+  /** Which task opened it. @internal */
   [OPENED]: number = openingStamp();
 
   abstract close(): Future<void>;

@@ -18,7 +18,7 @@ export interface ProviderOptions {
  * provider stores no value, so a resolve reaches only the futures that exist by then.
  */
 export abstract class Provider<T, Request = void> implements Disposable {
-  /** When it was made, which tells combinators who holds it. */
+  /** Which task made it. */
   readonly [OPENED]: number = openingStamp();
   private readonly waiters = new FutureList<ValueFuture<T, Request>>();
   private readonly reason: string;

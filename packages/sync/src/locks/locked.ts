@@ -68,7 +68,8 @@ class Section<G extends Disposable> {
   }
 
   private start(): Promise<unknown> {
-    return this.acquire().then((guard) => callOutsideTask(this.callback, guard));
+    // With a handler for errors, `then` is as fast as `await`.
+    return this.acquire().then((guard) => callOutsideTask(this.callback, guard), rethrow);
   }
 
   private acquire(): Future<G> {
@@ -77,6 +78,10 @@ class Section<G extends Disposable> {
     if (access !== undefined) return new Acquire(access, this.claim);
     throw new UsageError("This callback has already been run. Call the lock again for each run.");
   }
+}
+
+function rethrow(error: unknown): never {
+  throw error;
 }
 
 function callOutsideTask<G extends Disposable>(callback: (guard: G) => unknown, guard: G): unknown {

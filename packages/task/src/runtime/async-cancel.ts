@@ -71,9 +71,8 @@ export class AsyncCancel {
   admits(isShielded: boolean | undefined, refuse: (error: Error) => void): boolean {
     if (isShielded && !this.isAbandoned) return true;
     if (this.windowEnd === undefined) this.tell();
-    if (this.isTelling && (!this.followsAbort || this.isAbandoned)) {
-      return refuse(this.error), false;
-    }
+    const isSpared = this.followsAbort && !this.isAbandoned;
+    if (this.isTelling && !isSpared) return refuse(this.error), false;
     if (this.isAbandoned) return false;
     if (this.isWindowOpen()) return true;
     if (this.countRefusal() <= PROMPT_REFUSALS) return refuse(this.error), false;

@@ -15,11 +15,6 @@ export interface HostContext {
   resume<Self, R>(snapshot: unknown, fn: (this: Self) => R, self: Self): R;
 }
 
-/** A record with no stores in it, which need not be copied. */
-class LoneValue {
-  pendantTask: unknown;
-}
-
 /** Gives nothing on another host, or unless a user's storage and this each keep their value. */
 export function denoContext(storage: AsyncLocalStorage<unknown>): HostContext | undefined {
   try {
@@ -33,12 +28,8 @@ export function denoContext(storage: AsyncLocalStorage<unknown>): HostContext | 
         set(outer);
       }
     };
-    const run: HostContext["run"] = (value, fn, argument) => {
-      const outer = get(), isLone = outer === undefined || outer instanceof LoneValue;
-      const record = isLone ? new LoneValue() : { ...outer };
-      record.pendantTask = value;
-      return within(record, fn, undefined, argument);
-    };
+    const run: HostContext["run"] = (value, fn, argument) =>
+      within({ ...get(), pendantTask: value }, fn, undefined, argument);
     const seen = (): string => `${get().pendantTask} ${storage.getStore()}`;
     if (run("ours", () => storage.run("theirs", seen), 0) !== "ours theirs") return;
     if (storage.run("theirs", () => run("ours", seen, 0)) !== "ours theirs") return;

@@ -311,11 +311,8 @@ export class TaskNode<T = unknown> extends Context {
   callFunction(fn: (argument: never) => unknown, argument?: unknown): unknown {
     const pollsDirectly = this.env.executor === defaultExecutor && this.race === undefined;
     const call = this.asyncCall = new AsyncCall<TaskNode>(this, pollsDirectly);
-    const result = call.start(
-      fn,
-      argument,
-      this.role === Role.Cleanup || this.role === Role.Unjoined,
-    );
+    const isCleanup = this.role === Role.Cleanup || this.role === Role.Unjoined;
+    const result = call.start(fn, argument, isCleanup);
     if (isPromise(result)) storageUse.isNeeded = true;
     else this.endCall();
     return result;
@@ -403,9 +400,8 @@ export class TaskNode<T = unknown> extends Context {
     this.cancellation = cancellation;
     if (this.newest === undefined && this.nested === undefined) return this.interrupt();
     // A body does not wait for its children, whose cleanup may need a lock that it holds.
-    for (const node of tasksUnder<TaskNode>(this, (t) => t.joinsStop(cancellation))) {
-      node.interrupt();
-    }
+    const stopping = tasksUnder<TaskNode>(this, (task) => task.joinsStop(cancellation));
+    for (const task of stopping) task.interrupt();
   }
 
   /** Told that its parent is ending early. Gives true if it now is too. */

@@ -10,9 +10,8 @@ const MAX_TRACES = 32;
 const additions = new WeakMap<Error, { count: number; readonly traces: Error[] }>();
 
 function userFrames(trace: Error | undefined): string[] {
-  return (trace?.stack?.split("\n") ?? []).filter((frame) => {
-    return !OWN_CODE.test(frame) && !HOST_CODE.test(frame) && POSITION.test(frame);
-  });
+  const frames = trace?.stack?.split("\n") ?? [];
+  return frames.filter((f) => POSITION.test(f) && !OWN_CODE.test(f) && !HOST_CODE.test(f));
 }
 
 /** The innermost frame of `trace` in the user's code, passing over constructors. */

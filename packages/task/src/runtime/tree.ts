@@ -43,7 +43,6 @@ export interface Task<Self> {
 
 /** Keeps the naming of every task in a deep tree from taking quadratic time. */
 const MAX_NAME_DEPTH = 64;
-const MAX_SOURCE_LENGTH = 48;
 
 /** The name that a task was given, or that of its function. Empty if it has neither. */
 export function ownName({ label }: Task<unknown>): string {
@@ -71,18 +70,14 @@ export function innerOf<T extends Task<T>>(task: T): T | undefined {
 /** Names a task by its generator's function or line, or by the start of its function's text. */
 export function guessName<T extends Task<T>>(top: T): string {
   for (let task: T | undefined = top; task !== undefined; task = innerOf(task)) {
-    const { body, phase, isRunning } = task;
+    const { body, phase, isRunning, label } = task;
     const frame = phase === Phase.Running && !isRunning && isGenerator(body) && findCallSite(body);
     const site = (frame || "").match(/^at (?:([^<\s]+) \()?(?:.*[\\/])?(.*:\d+):\d+\)?$/);
-    const name = ownName(task) || (site?.[1] ?? site?.[2]) || sourceOf(task);
+    const text = typeof label === "function" ? `${label}`.replace(/\s+/g, " ") : "";
+    const name = ownName(task) || (site?.[1] ?? site?.[2]) || text.replace(/(.{48}).+/, "$1...");
     if (name !== "") return name;
   }
   return "";
-}
-
-function sourceOf({ label }: Task<unknown>): string {
-  const text = typeof label === "function" ? `${label}`.replace(/\s+/g, " ") : "";
-  return text.length > MAX_SOURCE_LENGTH ? `${text.slice(0, MAX_SOURCE_LENGTH)}...` : text;
 }
 
 /** The children of a task, or those of one role, oldest first. The nested one is not among them. */

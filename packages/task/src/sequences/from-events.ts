@@ -54,7 +54,7 @@ export class OverflowError extends Error {
  * `OverflowError` after the buffered events, unless there is an `onOverflow`. A failure that nobody
  * receives fails the scope.
  *
- * Cancel safety: a dropped receive takes nothing. Items never received are disposed if disposable.
+ * Cancel safety: a dropped receive takes nothing. Pendant resources never received are disposed.
  * @throws {UsageError} if the scope has closed, `source` has no events, or the capacity is not a
  * whole number above 0.
  * @example

@@ -51,7 +51,7 @@ class ResultBuffer<T> {
  * first, and then the failure. In all else it ends and fails as `produce` does. It closes its source.
  *
  * Cancel safety: a dropped receive takes nothing. Results never received, and items taken but never
- * given to `fn`, are disposed if they are disposable.
+ * given to `fn`, are disposed if they are Pendant's resources.
  * @throws {UsageError} if the scope has closed, the source is not iterable, or `limit` is neither
  * a whole number above 0 nor `Infinity`.
  */

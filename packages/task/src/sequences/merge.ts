@@ -19,7 +19,7 @@ type ItemOf<S> = S extends SequenceSource<infer T> ? T : never;
  * fails as `produce` does. It closes its sources: to keep a receiver, give a `clone()`.
  *
  * Cancel safety: a dropped receive takes nothing. Items read ahead and never received are disposed
- * if they are disposable.
+ * if they are Pendant's resources.
  * @throws {UsageError} as `produce` does, or if a source is not iterable.
  * @example
  * ```ts

@@ -11,7 +11,7 @@ import type { SequenceOptions, TaskSequence } from "./sequence.ts";
  * Waits for room, and adds `item` to the sequence. It gives false if nobody is left to receive it,
  * which only cleanup and shielded code live to see.
  *
- * Cancel safety: it owns the item, and disposes one that did not go in if it is disposable.
+ * Cancel safety: it owns the item, and disposes a Pendant resource that did not go in.
  */
 export type Emit<T> = (item: T) => Future<boolean>;
 
@@ -22,7 +22,7 @@ export type Emit<T> = (item: T) => Future<boolean>;
  * Closing the receiver cancels the producer, and the scope joins it. A failure is thrown by the
  * receiver after the last item or, if nobody reads that far, fails the scope.
  *
- * Cancel safety: a dropped receive takes nothing. Items never received are disposed if disposable.
+ * Cancel safety: a dropped receive takes nothing. Pendant resources never received are disposed.
  * @throws {UsageError} if the scope has closed, or the capacity is not a whole number above 0.
  */
 export function produce<T>(

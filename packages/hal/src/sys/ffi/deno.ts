@@ -92,9 +92,6 @@ function poolPoller(epoll: Epoll): Poller {
     listen();
   }
 
-  // So that `main` does not take this wait for work that could end a deadlock.
-  const isIdle = (): boolean => waiting !== undefined && !isRefed;
-  Reflect.set(globalThis, Symbol.for("pendant.isPollerIdle"), isIdle);
   listen();
   return {
     ref(): void {
