@@ -258,3 +258,16 @@ test("a scope's cleanup has the scope's async context, whoever spawned its last 
     })));
   assert.equal(seen, "owner");
 });
+
+for (
+  const [form, wait] of [["a future", () => sleep(5)], ["a promise", async () => await sleep(5)]]
+) {
+  test(`a plain function that cancels its own task, and gives ${form}, is stopped`, async () => {
+    let calls = 0;
+    const ended = await simulate(scope(async (s) => {
+      const child = s.spawn(retry(() => (calls++, child.cancel(), wait())));
+      return [(await attempt(child.join())).error.name, now()];
+    }));
+    assert.deepEqual([...ended, calls], ["CancelledError", 0, 1]);
+  });
+}

@@ -231,3 +231,11 @@ test("a sequence spares what was opened before it, and hands on what it opened",
   }));
   assert.deepEqual(locks.map((lock) => lock.isLocked), [false, true, true, true]);
 });
+
+test("what a plain function opens for the task that it gives is disposed with the result", async () => {
+  const log = [];
+  const open = (name) => () => ready(opened(log, name));
+  const inputs = [retry(open("retried")), mapConcurrent([1, 2], 1, (n) => open(`item ${n}`)())];
+  await simulate(attempt(all([...inputs, broken])));
+  assert.deepEqual(log.sort(), ["item 1", "item 2", "retried"]);
+});

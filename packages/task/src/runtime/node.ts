@@ -64,7 +64,7 @@ let depth = 0, lastId = 0;
  */
 export class TaskNode<T = unknown> extends Context {
   declare nextRunnable: TaskNode | undefined;
-  declare readonly id: number;
+  declare id: number;
   declare readonly supervisor: Supervisor | undefined;
   declare role: number;
   declare phase: number;

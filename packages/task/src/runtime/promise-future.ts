@@ -36,7 +36,8 @@ class Subscription {
     if (known !== undefined) return end(node), known;
     subscriptions.set(source, subscription);
     void Promise.resolve(source).then(
-      (value) => subscription.settle({ ok: true, value }, node),
+      // An entry that is left for the collector costs more than the rest of the wait.
+      (value) => (subscriptions.delete(source), subscription.settle({ ok: true, value }, node)),
       (error) => subscription.settle({ ok: false, error }, node),
     );
     return subscription;
