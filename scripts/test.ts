@@ -1,17 +1,19 @@
-// Runs the one test suite on each runtime: `npm test -- [deno|bun|node|node22|built]... [path]...`
-// Node 22, and Node on the built packages, run only when they are named.
+// Runs the one test suite on each runtime: `npm test -- [deno|bun|node|node22|built|limited]... [path]...`
+// Node 22, Node on the built packages, and Deno with few permissions run only when they are named.
 import { execSync } from "node:child_process";
 import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import process from "node:process";
 import { installNode22, NODE_22 } from "./test-runner/node22.ts";
 import { type Result, summarize } from "./test-runner/results.ts";
-import { BUILT, type Limits, runFile, RUNTIMES } from "./test-runner/run-file.ts";
+import { BUILT, LIMITED, type Limits, runFile, RUNTIMES } from "./test-runner/run-file.ts";
 
 const LIMITS: Limits = { testMs: 120_000, fileMs: 300_000 };
 
 const args = process.argv.slice(2);
-const chosen = args.filter((arg) => [...Object.keys(RUNTIMES), NODE_22.name, BUILT].includes(arg));
+const chosen = args.filter((arg) =>
+  [...Object.keys(RUNTIMES), NODE_22.name, BUILT, LIMITED].includes(arg)
+);
 const paths = args.filter((arg) => !chosen.includes(arg));
 const files = globSync(["{packages,apps}/*/test/**/*.test.ts", "examples/**/*.test.ts"])
   .filter((file) => paths.length === 0 || paths.some((path) => file.startsWith(path)))

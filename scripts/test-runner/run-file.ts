@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdtempDisposableSync, openSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import process from "node:process";
 import { NODE_22 } from "./node22.ts";
 import { parseJunit, type Result, withLog } from "./results.ts";
@@ -15,6 +15,13 @@ export interface Limits {
 
 /** Stands for Node on the built packages, whose code the build has rewritten. */
 export const BUILT = "built";
+
+/** Stands for Deno with only the permissions that the manual names for sockets and processes. */
+export const LIMITED = "limited";
+/** The tests make sockets in the first folder, and look for their peer programs in the last. */
+const READABLE = [tmpdir(), ".", "/usr/sbin", ...process.env.PATH!.split(delimiter)];
+const LIMITED_FLAGS = ["net", "run", "env", `read=${READABLE.join()}`, `write=${tmpdir()}`]
+  .map((permission) => `--allow-${permission}`);
 
 const SOURCE = "--conditions=pendant-source";
 
@@ -62,8 +69,11 @@ export async function runFile(
     ? NODE_22
     : runtime === BUILT
     ? { command: "node", kind: "node", env: { PENDANT_TEST_BUILT: "1" } }
+    : runtime === LIMITED
+    ? { command: "deno", kind: "deno", env: {} }
     : { command: runtime, kind: runtime, env: {} };
-  const args = RUNTIMES[kind](report, limits).filter((arg) => runtime !== BUILT || arg !== SOURCE);
+  const args = RUNTIMES[kind](report, limits).filter((arg) => runtime !== BUILT || arg !== SOURCE)
+    .flatMap((arg) => runtime === LIMITED && arg === "--allow-all" ? LIMITED_FLAGS : arg);
   const child = spawn(command, [...args, `./${file}`], {
     stdio: ["ignore", descriptor, descriptor],
     env: {

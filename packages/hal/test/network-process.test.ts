@@ -58,6 +58,13 @@ for (const system of ["win32 ia32", "darwin arm64", "linux arm"]) {
   });
 }
 
+test("a flush that has timed out does not keep a process alive", function* (s) {
+  const server = yield* Rfc2217Server.startIn(s);
+  const { negotiate } = server;
+  server.negotiate = (verb, option) => server.text === "" ? negotiate(verb, option) : undefined;
+  assert.equal(yield* output(server.url, "flush"), "timeout");
+});
+
 test("a process stays alive for a modem line on the network", function* (s) {
   const server = yield* Rfc2217Server.startIn(s);
   server.answer = (code, value) => code === 7 ? [0] : value;

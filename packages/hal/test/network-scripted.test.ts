@@ -9,7 +9,6 @@ import { all, run, type Scope, scope, sleep, type Task } from "@pendant/task";
 import { dataOf, until } from "./conformance/serial.ts";
 import { bytes, failure, inRealTime as test, pattern } from "./conformance/support.ts";
 import { DO, DONT, IAC, Rfc2217Server, SB, WILL, WONT } from "./rfc2217-server.ts";
-import { needsLinux } from "./serial-support.ts";
 
 const OPTIONS = { baudRate: 115200 };
 /** For a server that never answers. */
@@ -507,19 +506,41 @@ describe("a plain TCP port", () => {
     yield* port.close();
   });
 
-  describe("on Linux", needsLinux, () => {
-    withServer("reports a reset while a close waits for the server", function* (server, s) {
-      const port = yield* overfilled(server, s, { baudRate: 2e9, closeTimeout: 60_000 });
-      const { connection } = port["uart"];
-      const backlog = connection.kernelBacklog.bind(connection);
-      connection.kernelBacklog = () => [backlog(), server.socket.resetAndDestroy()][0];
-      yield* failure("disconnected", port.close());
-    });
+  withServer("reports a reset while a close waits for the server", function* (server, s) {
+    const port = yield* overfilled(server, s, { baudRate: 2e9, closeTimeout: 60_000 });
+    const closing = s.spawn(failure("disconnected", port.close()));
+    yield* until(() => port["uart"].isBacklogged);
+    server.socket.resetAndDestroy();
+    yield* closing;
+  });
 
-    withServer("reports flushed output that the server never takes", function* (server, s) {
-      const port = yield* overfilled(server, s, { baudRate: 50e6, closeTimeout: 50 });
-      assert.match((yield* failure("timeout", port.close())).message, /\d+ bytes were not sent/);
+  withServer("reports flushed output that the server never takes", function* (server, s) {
+    const port = yield* overfilled(server, s, { baudRate: 50e6, closeTimeout: 50 });
+    assert.match((yield* failure("timeout", port.close())).message, /may not have arrived/);
+  });
+
+  withServer("waits at a close for a server that keeps to the rate", function* (server, s) {
+    const port = yield* overfilled(server, s, { closeTimeout: 1 });
+    const closing = s.spawn(port.close());
+    yield* until(() => port["uart"].isBacklogged);
+    yield* sleep(50);
+    let count = 0;
+    server.socket.removeAllListeners("data").on("data", ({ length }) => count += length).resume();
+    yield* closing;
+    assert.equal(count, MIB);
+  });
+
+  test("discards the input that TCP had held back", function* (s) {
+    const { port, peer } = yield* peerIn(s);
+    s.background(function* () {
+      yield* peer.write("old\n".repeat(500_000));
+      yield* peer.read();
+      yield* peer.writeLine("new");
     });
+    yield* until(() => held(port) >= 256 * 1024);
+    port.discardInput();
+    yield* port.write("?");
+    assert.equal(yield* dataOf(port.readLine()), "new");
   });
 
   test("delivers its output at a close, to a server that is stuck sending", function* (s) {

@@ -43,7 +43,7 @@ export interface Source {
 /**
  * Where a `Writer` puts its bytes. The writer polls it within `write` when it can, and otherwise
  * in the background, always with the same context. After `PENDING` it waits for the wake and then
- * calls the same method again: only `abortWrite` withdraws a wait.
+ * calls the same method again: only `cancelFlush` and `abortWrite` withdraw a wait.
  */
 export interface Sink {
   /** Its own limit on a close that stands still. Disposal then sets none by default. */
@@ -60,6 +60,8 @@ export interface Sink {
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number>;
   /** Finishes once every byte taken so far has reached its destination. */
   pollFlush?(cx: Context): Poll<void>;
+  /** Nobody waits for that flush any more. Clear the waker, and let the process exit. */
+  cancelFlush?(): void;
   /**
    * How many bytes are on their way, if it can see more of that than `pollWrite` tells. Disposal
    * takes any change for a sign that the other end is still reading.

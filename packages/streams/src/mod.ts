@@ -19,6 +19,7 @@ export type {
 export type { Sink, Source } from "./endpoint.ts";
 export type { Readable, Writable } from "./endpoints/adapt.ts";
 export { EncodingError, LimitError, StreamError } from "./errors.ts";
+export { Inbox } from "./inbox.ts";
 export { pipe } from "./pipe.ts";
 export type { Framer } from "./read/frames.ts";
 export type { NumberOf, NumberType } from "./read/numbers.ts";

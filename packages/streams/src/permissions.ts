@@ -1,4 +1,4 @@
-type Permission = { name: "run" } | { name: "read"; path?: string };
+type Permission = { name: "run" | "net" } | { name: "read"; path?: string };
 
 interface Permissions {
   querySync(permission: Permission): { state: string; partial: boolean };

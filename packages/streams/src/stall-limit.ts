@@ -72,11 +72,15 @@ class StallLimit extends Future<void> {
   }
 }
 
-/** Closes a stream. It waits for as long as bytes are moving, and then aborts and throws. */
+/** Closes a stream within the limit of a disposal: its `timeout`, its sink's own, or the default. */
 export function dispose(stream: Reader | Writer, timeout: number): Future<void> {
+  const hasOwnLimit = (stream as Partial<Writer>).output?.sink.closeTimeout !== undefined;
+  return closeUnlessStalled(stream, timeout !== Infinity || hasOwnLimit ? timeout : DEFAULT_LIMIT);
+}
+
+/** Closes a stream. If no byte moves for `limit` ms, it aborts the stream and throws. */
+export function closeUnlessStalled(stream: Reader | Writer, limit: number): Future<void> {
   const { output } = stream as Partial<Writer>;
-  const hasOwnLimit = output?.sink.closeTimeout !== undefined;
-  const limit = timeout !== Infinity || hasOwnLimit ? timeout : DEFAULT_LIMIT;
   return new StallLimit(stream.close({ timeout: Infinity }), output, limit, () => {
     // A source that is slow to close has nothing to lose.
     if (output === undefined || output.isReleased) return output?.throwIfUnreported();

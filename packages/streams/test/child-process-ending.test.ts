@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
@@ -9,8 +9,8 @@ import { Reader } from "@pendant/streams";
 import { openProcess } from "@pendant/streams/process";
 import { CancelledError, run, sleep } from "@pendant/task";
 import { runProgram, runtime, startProgram } from "../../../test-support/runtime.ts";
-import { startInShell } from "./shell.ts";
-import { FINISHED, rejects } from "./support.ts";
+import { NEEDS_NAMESPACES, startInShell, startIsolated } from "./shell.ts";
+import { FINISHED, line, rejects } from "./support.ts";
 
 const skip = process.platform !== "linux" && "needs /proc";
 const fixture = (name) => new URL(`./fixtures/${name}.ts`, import.meta.url);
@@ -18,12 +18,10 @@ const sh = (script, options?) => openProcess("sh", ["-c", script], options);
 const dispose = (child) => child[Symbol.asyncDispose]();
 const firstLine = async (child) => (await child.stdout.readLine()).data;
 
+/** Asks another program, since Deno opens /proc only with every permission. */
 function stateOf(pid) {
-  try {
-    return readFileSync(`/proc/${pid}/stat`, "utf8").match(/\) (\w)/)[1];
-  } catch {
-    return "gone";
-  }
+  const { stdout } = spawnSync("cat", [`/proc/${pid}/stat`], { encoding: "utf8" });
+  return stdout.match(/\) (\w)/)?.[1] ?? "gone";
 }
 
 /** An orphan is reaped by init, in its own time. */
@@ -41,7 +39,7 @@ test("disposal ends the whole group with SIGTERM, and reaps", { skip }, async ()
   const grandchild = await firstLine(child);
   await Promise.all([dispose(child), dispose(child)]);
   assert.deepEqual(child.status, { code: null, signal: "SIGTERM" });
-  assert.ok(!existsSync(`/proc/${child.pid}`) && hasEnded(grandchild));
+  assert.ok(stateOf(child.pid) === "gone" && hasEnded(grandchild));
   assert.equal(child.kill(), false);
 });
 
@@ -177,6 +175,37 @@ for (const signal of ["SIGINT", "SIGHUP", "SIGKILL"]) {
       await allEnded();
     },
   );
+}
+
+test("a parent that is killed before its next turn leaves nothing", { skip }, async () => {
+  const pids = (await runProgram(fixture("killed-at-once"))).stdout.split(" ");
+  assert.equal(pids.length, 3);
+  await until(() => pids.every(hasEnded));
+});
+
+test("a program starts where there is no shell", NEEDS_NAMESPACES, async () => {
+  const program = startIsolated(
+    'mount --bind /dev/null /bin/sh; exec "$@" 2>&1',
+    fixture("no-shell"),
+  );
+  assert.equal(await text(program.stdout), "started\n");
+});
+
+test("a last line is a fragment only if a signal ended the program", async () => {
+  const endings = { "exit 3": false, "kill -KILL $$": true, "exec sleep 60 >&-": false };
+  for (const [ending, fragment] of Object.entries(endings)) {
+    await using child = await sh(`printf 21; ${ending}`);
+    assert.deepEqual(await child.stdout.readLine(), line("21", fragment));
+  }
+});
+
+for (const [shell, when] of [['"$@" | cat', "while it runs"], ['exec "$@"', "after its exit"]]) {
+  test(`output that a child has inherited does not block ${when}`, { skip }, async () => {
+    const program = startInShell(shell, fixture("inheriting"), [when]);
+    await using errors = Reader.from(program.stderr);
+    assert.deepEqual(await errors.readLine(), line("timeout"));
+    assert.equal((await text(program.stdout)).length, 4_000_008);
+  });
 }
 
 test("under main, a signal disposes the process in its turn", { skip }, async () => {

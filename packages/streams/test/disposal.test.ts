@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { closeSync, constants, existsSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, openSync, readSync } from "node:fs";
 import process from "node:process";
 import { Writable } from "node:stream";
 import { test } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
 import { now, ready, sleep } from "@pendant/futures";
 import { openPty } from "@pendant/hal";
 import { Duplex, pipe, Reader, Writer } from "@pendant/streams";
@@ -106,22 +107,22 @@ test("disposal lets go of every kind of stalled endpoint", async () => {
   await Promise.all(Object.values(stalled).map((check) => check()));
 });
 
-test("a TCP peer too slow to make room in time loses nothing", {
-  skip: !existsSync("/proc/net/tcp"),
-}, async () => {
-  await Promise.all([socketPair, ...runtime === "deno" ? [denoPair] : []].map(async (connect) => {
-    const [link, peer] = (await connect()).map((socket) => Duplex.over(socket));
+test("a TCP peer too slow to make room in time is reset, or with a timeout loses nothing", async () => {
+  async function transfer(timeout) {
+    const [near, far] = await socketPair();
+    const [link, peer] = [Duplex.over(near, { timeout }), Duplex.over(far)];
     const total = await fill(link);
-    const disposed = dispose(link).then();
-    let count = 0;
-    for (let i = 0; i < 25; i++) {
-      count += (await peer.readExact(20_000)).data.length;
-      await sleep(200);
-    }
-    for await (const { data } of peer.blocks()) count += data.length;
-    await Promise.all([disposed, peer.close()]);
-    assert.equal(count, total);
-  }));
+    const disposed = dispose(link).then(() => "closed", ({ name }) => name);
+    await Promise.race([disposed, delay(4500)]);
+    const read = await peer.readAll({ maxLength: total + 1 })
+      .then(({ data }) => data.length === total, ({ code }) => code);
+    await peer.close();
+    return [await disposed, read];
+  }
+  assert.deepEqual(await Promise.all([undefined, 60_000].map(transfer)), [
+    ["StreamError", "ECONNRESET"],
+    ["closed", true],
+  ]);
 });
 
 test("a combinator disposes the streams that its children opened, and no others", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { Duplex as NodeDuplex, PassThrough, Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
@@ -138,8 +139,10 @@ test("closing a socket's reader leaves its writer working", async () => {
   await Reader.from(near).close();
   writer.write("still here");
   await writer.close();
+  const closed = once(near, "close");
+  near.ref();
   assert.equal(await text(far), "still here");
-  assert.ok(near.destroyed);
+  await closed;
 });
 
 test("discardInput drops a chunk that came after its read had timed out", async () => {

@@ -108,6 +108,10 @@ export class Transmitter implements Sink {
     return this.wait(cx);
   }
 
+  cancelFlush(): void {
+    this.stopTimers();
+  }
+
   abortWrite(): void {
     this.stopTimers();
     this.output.discardOutput();

@@ -13,6 +13,7 @@ try {
   const port = await openSerial(url, { baudRate: 115200 });
   await port.writeLine(way);
   if (way === "signal") console.log((await port.waitForSignalChange()).changed.join());
+  else if (way === "flush") console.log((await port.flush({ timeout: 10 })).status);
   else console.log((await port.readLine({ timeout: way === "wait" ? Infinity : 10 })).status);
 } catch (error) {
   console.log(error instanceof DeviceError ? `${error.kind}: ${error.message}` : error);

@@ -56,7 +56,6 @@ export function toBoth(stream: unknown): [Source, Sink] {
   const isPair = typeof readable === "object";
   const source = toSource(isPair ? readable : stream as Readable);
   if (source instanceof WebSource) source.mayCutLines = !(stream instanceof TransformStream);
-  if (source instanceof NodeSource) source.mayCutLines ||= "setNoDelay" in (stream as object);
   return [source, toSink(isPair ? writable : stream as Writable)];
 }
 

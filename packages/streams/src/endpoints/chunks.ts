@@ -35,7 +35,7 @@ export abstract class ChunkSource implements Source {
       if (typeof chunk === "symbol" && chunk === END) {
         return this.half === "" ? null : this.encode("");
       }
-      const bytes = chunk instanceof Uint8Array ? chunk : this.bytesOf(chunk);
+      const bytes = this.bytesOf(chunk);
       if (bytes.length > CHUNK_SIZE && !this.givesChunksAway) return this.cut(bytes);
       if (bytes.length > 0) return bytes;
     }
@@ -52,7 +52,8 @@ export abstract class ChunkSource implements Source {
     return bytes.subarray(0, CHUNK_SIZE);
   }
 
-  private bytesOf(chunk: unknown): Uint8Array {
+  protected bytesOf(chunk: unknown): Uint8Array {
+    if (chunk instanceof Uint8Array) return chunk;
     if (typeof chunk === "string") return chunk === "" ? new Uint8Array(0) : this.encode(chunk);
     if (chunk instanceof ArrayBuffer) return new Uint8Array(chunk);
     if (ArrayBuffer.isView(chunk)) {

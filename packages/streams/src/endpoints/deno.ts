@@ -5,8 +5,8 @@ import { CHUNK_SIZE } from "../options.ts";
 import { BackgroundCall } from "./background-call.ts";
 import { BackgroundSink } from "./background-sink.ts";
 import { type NodeReadable, NodeSource } from "./node-source.ts";
+import { LINGER_MS } from "./node-socket.ts";
 import type { Referenced } from "./node-stream.ts";
-import { tcpBacklog } from "./tcp-backlog.ts";
 
 interface DenoWritable {
   readonly writable: unknown;
@@ -15,8 +15,7 @@ interface DenoWritable {
 
 /** The part of a `Deno.Conn` that a duplex uses. */
 export interface DenoConnection extends DenoWritable, Referenced {
-  readonly localAddr?: unknown;
-  readonly remoteAddr?: unknown;
+  readonly localAddr?: { readonly transport: string };
   read(buffer: Uint8Array): Promise<number | null>;
   closeWrite(): Promise<void>;
   close(): void;
@@ -60,6 +59,9 @@ export class DenoSocket extends DenoSink implements Source {
     () => this.connection.read(this.buffer),
   );
   private isClosed = false;
+  private hasWritten = false;
+  private hasEnded = false;
+  private failure: { error: unknown } | undefined = undefined;
 
   constructor(connection: DenoConnection) {
     super(connection, "a connection to take a write");
@@ -68,15 +70,21 @@ export class DenoSocket extends DenoSink implements Source {
 
   pollRead(cx: Context): Poll<Uint8Array | null> {
     const count = this.reading.poll(cx);
-    if (count !== PENDING) return count === null ? null : this.buffer.subarray(0, count);
-    this.connection.ref?.();
-    return PENDING;
+    if (count === PENDING) this.connection.ref?.();
+    if (count !== null) return count === PENDING ? PENDING : this.buffer.subarray(0, count);
+    // The kernel tells of a TCP reset once. If a write has had that, the next read finds an end.
+    if (this.failure && this.connection.localAddr?.transport === "tcp") throw this.failure.error;
+    return null;
   }
 
-  override backlog(): number {
-    const portOf = (address: unknown): number | undefined => (address as { port?: number })?.port;
-    const { localAddr, remoteAddr } = this.connection;
-    return super.backlog() + tcpBacklog(portOf(localAddr), portOf(remoteAddr));
+  protected override async send(bytes: Uint8Array): Promise<number> {
+    this.hasWritten = true;
+    try {
+      return await super.send(bytes);
+    } catch (error) {
+      this.failure = { error };
+      throw error;
+    }
   }
 
   cancelRead(): void {
@@ -89,22 +97,41 @@ export class DenoSocket extends DenoSink implements Source {
   }
 
   closeRead(): void {
-    if (this.isClosed) return;
-    this.isClosed = true;
-    this.connection.close();
+    if (this.hasWritten && this.hasEnded) void this.linger();
+    else this.free();
   }
 
   async closeWrite(): Promise<void> {
     try {
       await this.connection.closeWrite();
+      this.hasEnded = true;
     } catch (error) {
       // The peer has gone since the last write, which is no failure on a Node socket either.
       if ((error as Error).name !== "NotConnected") throw error;
     }
   }
 
+  /** After a failure, the reader still has to get what had arrived. */
   abortWrite(): void {
-    this.closeRead();
+    if (this.failure === undefined) this.free();
+  }
+
+  /** As `linger` does for a Node socket. */
+  private async linger(): Promise<void> {
+    const timer = setTimeout(() => this.free(), LINGER_MS).unref();
+    this.connection.unref?.();
+    try {
+      while (await this.connection.read(this.buffer) !== null);
+    } catch {
+      // The peer has reset it, or the time is up.
+    }
+    clearTimeout(timer);
+    this.free();
+  }
+
+  private free(): void {
+    if (!this.isClosed) this.connection.close();
+    this.isClosed = true;
   }
 }
 

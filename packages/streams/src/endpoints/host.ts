@@ -10,6 +10,9 @@ export const host = (globalThis as {
   };
 }).process;
 
+export const IS_DENO: boolean = "Deno" in globalThis;
+export const IS_BUN: boolean = "Bun" in globalThis;
+
 /** `node:fs`, if there is one. The main entry cannot import it, since it also runs in browsers. */
 export function fileSystem(): typeof Fs | undefined {
   return host?.getBuiltinModule?.("node:fs");

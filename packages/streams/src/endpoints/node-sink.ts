@@ -1,7 +1,7 @@
 import { StreamError } from "../errors.ts";
 import { BackgroundSink } from "./background-sink.ts";
+import { divertWriteErrors, isSocket } from "./node-socket.ts";
 import { type NodeStream, SharedState } from "./node-stream.ts";
-import { tcpBacklog } from "./tcp-backlog.ts";
 
 const CLOSED_EARLY = "The stream was closed before it took everything written to it.";
 
@@ -21,6 +21,7 @@ export class NodeSink extends BackgroundSink {
   /** Whether the stream is the process's own, and so must stay open. */
   private readonly isStandard: boolean;
   private failure: { error: unknown } | undefined = undefined;
+  private isEnding = false;
   private onEnd: (() => void) | undefined = undefined;
 
   constructor(stream: NodeWritable) {
@@ -31,6 +32,9 @@ export class NodeSink extends BackgroundSink {
     this.isStandard = stream.fd === 1 || stream.fd === 2;
     // Otherwise a socket ends its output as soon as the peer does, with replies still to be written.
     if (stream.allowHalfOpen === false) stream.allowHalfOpen = true;
+    if (isSocket(stream)) {
+      divertWriteErrors(stream, (error) => this.fail(this.shared.failure ??= error));
+    }
     stream.on("error", this.fail);
     if (this.isStandard) return;
     stream.on("close", () => this.fail(stream.errored ?? new StreamError(CLOSED_EARLY)));
@@ -46,19 +50,18 @@ export class NodeSink extends BackgroundSink {
 
   protected onWritten(error: Error | null | undefined, length: number): void {
     this.shared.setWriting(false);
-    if (error) this.call.reject((this.failure ??= { error }).error);
+    if (error || this.shared.failure) this.fail(error || this.shared.failure);
     else this.call.resolve(length);
   }
 
   backlog(): number {
-    const { stream } = this;
     // What is left of the write in flight, which Node shows only on its handle.
-    const left = (stream as { _handle?: { writeQueueSize?: number } })._handle?.writeQueueSize;
-    return (left ?? 0) + tcpBacklog(stream.localPort, stream.remotePort);
+    return (this.stream as { _handle?: { writeQueueSize?: number } })._handle?.writeQueueSize ?? 0;
   }
 
   async closeWrite(): Promise<void> {
     const { stream } = this;
+    this.isEnding = true;
     // A stream destroyed after confirming the last write has lost nothing, unless it has an error.
     if (!this.isStandard && !stream.writableFinished && !stream.destroyed) {
       this.shared.setWriting(true);
@@ -68,11 +71,20 @@ export class NodeSink extends BackgroundSink {
       });
     }
     if (stream.errored && !stream.writableFinished) throw stream.errored;
-    this.release(this.shared.isReaderClosed);
+    this.release();
+    if (this.shared.isReaderClosed) this.shared.close();
   }
 
   abortWrite(): void {
-    this.release(true);
+    const { shared } = this;
+    this.release();
+    // After a failure, the reader still has to get what had arrived.
+    const isLeftToReader = shared.failure !== undefined && shared.hasReader &&
+      !shared.isReaderClosed;
+    if (this.isStandard || isLeftToReader) return;
+    // Output that has been ended is whole.
+    if (this.isEnding) shared.destroy();
+    else shared.reset();
   }
 
   private readonly fail = (error: unknown): void => {
@@ -81,10 +93,9 @@ export class NodeSink extends BackgroundSink {
     this.onEnd?.();
   };
 
-  private release(destroy: boolean): void {
+  private release(): void {
     this.shared.hasWriter = false;
     this.shared.setWriting(false);
-    if (destroy && !this.isStandard) this.stream.destroy?.();
     const mayYetFail = this.call.isStarted || this.failure !== undefined;
     if (this.isStandard && !mayYetFail) this.stream.off("error", this.fail);
   }

@@ -1,9 +1,11 @@
-import { type Context, PENDING, type Poll, Queue, UsageError, Waker } from "@pendant/futures";
+import { type Context, isPending, type Poll, UsageError } from "@pendant/futures";
 import { StreamError } from "../errors.ts";
+import { Inbox } from "../inbox.ts";
 import { CHUNK_SIZE } from "../options.ts";
 import { outsideTask } from "../outside-task.ts";
 import { ChunkSource, END } from "./chunks.ts";
-import { isConnection, type NodeStream, SharedState } from "./node-stream.ts";
+import { isChildOutput, isSocket } from "./node-socket.ts";
+import { type NodeStream, SharedState } from "./node-stream.ts";
 
 /** The part of a Node `Readable` that a reader uses. */
 export interface NodeReadable extends NodeStream {
@@ -19,18 +21,16 @@ export interface NodeReadable extends NodeStream {
 export class NodeSource extends ChunkSource {
   readonly isBackground = true;
   mayCutLines: boolean;
-  /** How many unread bytes make it pause the stream. */
-  protected readonly readAhead: number = CHUNK_SIZE;
-  private readonly stream: NodeReadable;
-  private readonly shared: SharedState;
-  private readonly waker = new Waker();
-  private chunks = new Queue<unknown>();
-  private bytesAhead = 0;
-  private isFlowing = false;
-  private isClosed = false;
-  private ending: { error: unknown } | typeof END | undefined = undefined;
+  protected readonly stream: NodeReadable;
+  protected readonly shared: SharedState;
+  protected readonly inbox: Inbox;
+  /** How many unread bytes make it `overflow`. */
+  protected readonly limit: number;
+  protected isFlowing = false;
+  /** How many chunks the stream has given. */
+  protected received = 0;
 
-  constructor(stream: NodeReadable) {
+  constructor(stream: NodeReadable, reason = "input from a Node stream", limit = CHUNK_SIZE) {
     super();
     if (stream.readableEncoding && !/^utf-?8$/.test(stream.readableEncoding)) {
       throw new UsageError(
@@ -39,71 +39,111 @@ export class NodeSource extends ChunkSource {
       );
     }
     this.stream = stream;
-    this.mayCutLines = isConnection(stream);
+    this.inbox = new Inbox(reason);
+    this.limit = limit;
+    this.mayCutLines = isSocket(stream) && !isChildOutput(stream);
     this.shared = SharedState.of(stream);
     this.shared.hasReader = true;
-    stream.on("error", (error: unknown) => this.end({ error }));
-    stream.on("end", () => this.end(END));
-    stream.on("close", () => this.end(this.cutShort()));
+    stream.on("error", (error: unknown) => this.fail(error));
+    stream.on("end", () => this.end());
+    stream.on("close", () => this.noteClose());
     // Listening now keeps the output of a child process, which is thrown away at its exit otherwise.
     stream.pause();
-    stream.on("data", (chunk) => this.receive(chunk as { length?: number }));
-    if (stream.readableEnded) this.end(END);
-    else if (stream.destroyed) this.end(this.cutShort());
+    stream.on("data", (chunk) => this.receive(chunk));
+    if (stream.readableEnded) this.inbox.end();
+    else if (stream.destroyed) this.noteClose();
   }
 
   protected pollChunk(cx: Context): Poll<unknown> {
-    if (this.chunks.size === 0) this.takeBuffered(CHUNK_SIZE);
-    if (this.chunks.size > 0) {
-      if (this.chunks.size === 1) this.bytesAhead = 0;
-      this.unref();
-      return this.chunks.shift();
+    if (this.inbox.size === 0) this.takeBuffered();
+    const chunk = this.inbox.poll(cx);
+    if (!isPending(chunk)) this.unref();
+    else {
+      this.shared.setReading(true);
+      this.resume();
     }
-    if (this.ending === END) return END;
-    if (this.ending !== undefined) throw this.ending.error;
-    this.waker.store(cx, "input from a Node stream");
-    this.shared.setReading(true);
-    if (!this.isFlowing) outsideTask(() => this.stream.resume());
-    this.isFlowing = true;
-    return PENDING;
+    return chunk ?? END;
   }
 
   cancelRead(): void {
-    this.waker.clear();
+    this.inbox.cancel();
     this.unref();
   }
 
   override discardInput(): void {
     super.discardInput();
-    this.clear();
-    this.takeBuffered(Infinity);
-    this.clear();
+    this.takeBuffered();
+    this.inbox.drop();
   }
 
   closeRead(): void {
-    this.isClosed = true;
-    this.clear();
-    this.unref();
+    this.stopKeeping();
     this.shared.isReaderClosed = true;
-    if (this.shared.hasWriter) this.stream.resume();
-    else this.stream.destroy?.();
+    if (this.shared.hasWriter) this.resume();
+    else this.shared.close();
   }
 
-  private receive(chunk: { length?: number }): void {
-    if (this.isClosed) return;
-    this.chunks.push(chunk);
-    if ((this.bytesAhead += chunk?.length || 1) > this.readAhead) this.pause();
-    this.waker.wake();
+  /** Throws away what has come, and what will. */
+  protected stopKeeping(): void {
+    this.inbox.end();
+    this.inbox.drop();
+    this.unref();
+  }
+
+  protected receive(chunk: unknown): void {
+    const { inbox } = this;
+    this.received++;
+    if (inbox.hasEnded) return;
+    try {
+      inbox.put(this.bytesOf(chunk));
+    } catch (error) {
+      inbox.fail(error);
+      return this.pause();
+    }
+    if (inbox.size >= this.limit) this.overflow();
+  }
+
+  protected overflow(): void {
+    this.pause();
+  }
+
+  /** Called at the stream's own end. */
+  protected end(): void {
+    const error = this.shared.hiddenFailure();
+    if (error === undefined) this.inbox.end();
+    else this.inbox.fail(error);
+  }
+
+  protected pause(): void {
+    this.isFlowing = false;
+    this.stream.pause();
+  }
+
+  protected resume(): void {
+    if (this.isFlowing) return;
+    this.isFlowing = true;
+    outsideTask(() => this.stream.resume());
+  }
+
+  private noteClose(): void {
+    const { errored, readableEnded } = this.stream;
+    if (readableEnded) return;
+    this.fail(errored ?? new StreamError("The stream was destroyed before its end."));
+  }
+
+  private fail(error: unknown): void {
+    this.takeBuffered();
+    this.inbox.fail(error);
   }
 
   /** Moves over what the stream has buffered, which it does not announce once it has failed. */
-  private takeBuffered(most: number): void {
-    const { stream, chunks } = this;
-    for (let left = stream.readableLength ?? 0; left > 0 && this.bytesAhead < most;) {
-      const count = chunks.size;
+  private takeBuffered(): void {
+    const { stream } = this;
+    for (let left = stream.readableLength ?? 0; left > 0;) {
+      const { received } = this;
       const chunk = outsideTask(() => stream.read()) as { length?: number } | null;
       if (chunk === null) return;
-      if (chunks.size === count) this.receive(chunk);
+      if (this.received === received) this.receive(chunk);
       left -= chunk.length || 1;
     }
   }
@@ -112,25 +152,5 @@ export class NodeSource extends ChunkSource {
   private unref(): void {
     this.shared.setReading(false);
     if (this.stream.fd === 0 && !("unref" in this.stream)) this.pause();
-  }
-
-  private pause(): void {
-    this.isFlowing = false;
-    this.stream.pause();
-  }
-
-  private clear(): void {
-    this.chunks = new Queue();
-    this.bytesAhead = 0;
-  }
-
-  private end(ending: { error: unknown } | typeof END): void {
-    this.ending ??= ending;
-    this.waker.wake();
-  }
-
-  private cutShort(): { error: unknown } {
-    const { errored } = this.stream;
-    return { error: errored ?? new StreamError("The stream was destroyed before its end.") };
   }
 }

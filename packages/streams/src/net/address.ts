@@ -1,7 +1,10 @@
+import process from "node:process";
 import { checkInteger, UsageError } from "@pendant/futures";
 import { checkString } from "../options.ts";
 
 export const LOOPBACK = "127.0.0.1";
+/** The most bytes in the path of a Unix socket. Node 22 cuts a longer one, and uses what is left. */
+const MAX_PATH = process.platform === "win32" ? Infinity : process.platform === "linux" ? 107 : 103;
 
 /** One end of a TCP connection or of a datagram's journey. */
 export interface HostAndPort {
@@ -40,7 +43,7 @@ export function addressOf(options: Partial<Address>, caller: string, leastPort: 
   }
   // The `address` of a listener on a path is accepted as it is.
   if (path !== undefined && !host && !port) {
-    return { host: "", port: 0, path: checkName(path, "path") };
+    return { host: "", port: 0, path: checkPath(path) };
   }
   throw new UsageError(`${caller} takes either { host, port } or { path }.`);
 }
@@ -48,6 +51,15 @@ export function addressOf(options: Partial<Address>, caller: string, leastPort: 
 /** What the runtime's own `connect` and `listen` take. */
 export function nodeAddress({ host, port, path }: Address): HostAndPort | { path: string } {
   return path === undefined ? { host, port } : { path };
+}
+
+function checkPath(path: string): string {
+  const { length } = new TextEncoder().encode(checkName(path, "path"));
+  if (length <= MAX_PATH) return path;
+  throw new UsageError(
+    `The path of a socket can have ${MAX_PATH} bytes, and ${path} has ${length}. ` +
+      "Use a shorter one, or one that is relative to the working directory.",
+  );
 }
 
 /** The runtimes take an empty host to mean every interface, which must not happen by accident. */

@@ -1,17 +1,18 @@
-import net from "node:net";
+import type { Socket } from "node:net";
 import tls from "node:tls";
 import { checkOptions, type Future } from "@pendant/futures";
-import { addressOf, nodeAddress } from "./address.ts";
+import { addressOf } from "./address.ts";
 import {
   Connection,
   CONNECTION_KEYS,
   type ConnectionOptions,
   connectionSettings,
+  type Ends,
   endsOf,
 } from "./connection.ts";
-import { boundTlsInput } from "./deno.ts";
+import { dial } from "./dial.ts";
 import { Opening } from "./opening.ts";
-import { clientTls, type ClientTlsOptions } from "./tls.ts";
+import { clientTls, type ClientTlsOptions, noteSecured } from "./tls.ts";
 
 /** Where to connect, and how. Its `timeout` limits the connecting too. */
 export interface ConnectOptions extends ConnectionOptions {
@@ -47,20 +48,26 @@ export function connect(options: ConnectOptions): Future<Connection> {
   const address = addressOf(options ?? {}, "connect", 1);
   const settings = connectionSettings(options, "connect");
   const secure = options.tls ? clientTls(options.tls, address.host) : undefined;
-  const target = { ...nodeAddress(address), allowHalfOpen: true };
   return new Opening("connect to", address, (onOpen, onError) => {
-    const socket = secure ? tls.connect({ ...secure, ...target }) : net.connect(target);
-    const ends = { local: address, remote: address };
-    socket.on("error", onError).once(secure ? "secureConnect" : "connect", () => {
-      Object.assign(ends, endsOf(socket, address));
+    let socket: Socket | undefined;
+    let ends: Ends;
+    const stopDialing = dial(address, onError, (transport) => {
+      const { local, remote } = endsOf(socket = transport, address);
       // A peer that resets at once has no address any more.
-      if (ends.remote.port === 0) ends.remote = address;
-      if (secure) boundTlsInput(socket);
-      onOpen();
+      ends = { local, remote: remote.port === 0 ? address : remote };
+      if (!secure) return onOpen();
+      const secured = socket = tls.connect({ ...secure, socket: transport });
+      secured.on("error", onError).once("secureConnect", () => {
+        noteSecured(secured, transport);
+        onOpen();
+      });
     });
     return {
-      take: () => new Connection(socket.off("error", onError), ends, settings),
-      discard: () => socket.destroy(),
+      take: () => new Connection(socket!.off("error", onError), ends, settings),
+      discard() {
+        stopDialing();
+        socket?.destroy();
+      },
     };
   }, options.timeout);
 }

@@ -2,10 +2,10 @@ import type { Socket } from "node:net";
 import { checkInteger } from "@pendant/futures";
 import { Duplex } from "../duplex.ts";
 import { SharedState } from "../endpoints/node-stream.ts";
-import { tcpBacklog } from "../endpoints/tcp-backlog.ts";
 import { DUPLEX_KEYS, type DuplexOptions, pick, splitOptions } from "../options.ts";
 import type { Address } from "./address.ts";
-import { Failure, reset, SocketSink, SocketSource } from "./endpoint.ts";
+import { keepProbing } from "./deno.ts";
+import { Failure, SocketSink, SocketSource } from "./endpoint.ts";
 
 /** The settings of a connection, beside those of any `Duplex`. */
 export interface ConnectionOptions extends DuplexOptions {
@@ -56,7 +56,8 @@ export function endsOf(socket: Socket, known: Address): Ends {
 
 /**
  * A TCP, TLS or Unix connection, from `connect` or `accept`. `writer.close()` ends only the output,
- * and the output stays open after the peer has ended its own. A failure is a `SocketError`.
+ * and the output stays open after the peer has ended its own. An `abort()` before the output has
+ * ended resets TCP and TLS, so that the peer sees a failure. A failure is a `SocketError`.
  * @example
  * ```ts
  * import { connect, type Connection, listen } from "@pendant/streams/net";
@@ -73,7 +74,7 @@ export class Connection extends Duplex {
   readonly remoteAddress: Address;
   /** The application protocol that TLS agreed on, if any. */
   readonly alpnProtocol: string | undefined;
-  private readonly socket: Socket;
+  private readonly shared: SharedState;
 
   /** @internal */
   constructor(socket: Socket, { local, remote }: Ends, settings: ConnectionSettings) {
@@ -81,23 +82,29 @@ export class Connection extends Duplex {
     const source = new SocketSource(socket, failure);
     super(source, new SocketSink(socket, failure), settings.stream);
     this.connection = source;
-    this.socket = socket;
+    this.shared = SharedState.of(socket);
     this.localAddress = local;
     this.remoteAddress = remote;
     this.alpnProtocol = (socket as { alpnProtocol?: string | false }).alpnProtocol || undefined;
-    // Nothing is waiting for it yet, so it must not hold the process.
-    SharedState.of(socket).setReading(false);
     if (remote.path !== undefined || socket.destroyed) return;
     socket.setNoDelay(settings.noDelay);
-    if (settings.keepAlive !== false) socket.setKeepAlive(true, settings.keepAlive);
+    if (settings.keepAlive === false) return;
+    socket.setKeepAlive(true, settings.keepAlive);
+    keepProbing(socket, settings.keepAlive);
+  }
+
+  /** Discards what is unread and unsent, and frees the socket at once, even after a `close`. */
+  override abort(): void {
+    super.abort();
+    this.shared.destroy();
   }
 
   /**
-   * Like `abort`, but it also drops the flushed bytes that this machine's kernel still holds, and
-   * the peer gets `ECONNRESET`. Over TLS or a Unix socket it is only an `abort`.
+   * Like `abort`, but it resets the connection even if the output has ended, which drops what this
+   * machine's kernel still holds. A Unix socket has no reset.
    */
   reset(): void {
-    reset(this.socket);
+    this.shared.reset();
     this.abort();
   }
 
@@ -111,12 +118,8 @@ export class Connection extends Duplex {
     (this.connection as SocketSource).setHoldsProcess(true);
   }
 
-  /**
-   * How many flushed bytes this machine's kernel still holds. It is up to 200 ms old, and 0 except
-   * for TCP on Linux, where Deno needs `--allow-read` for it.
-   */
-  kernelBacklog(): number {
-    const { localAddress, remoteAddress } = this;
-    return remoteAddress.path === undefined ? tcpBacklog(localAddress.port, remoteAddress.port) : 0;
+  /** Has a close deliver what was written, and then reset the connection. @internal */
+  markCutShort(): void {
+    (this.output.sink as SocketSink).isCutShort = true;
   }
 }

@@ -1,14 +1,15 @@
 import type { Socket } from "node:net";
-import { type Context, isPending, type Poll } from "@pendant/futures";
+import type { Context, Poll } from "@pendant/futures";
 import { NodeSink } from "../endpoints/node-sink.ts";
 import { NodeSource } from "../endpoints/node-source.ts";
-import { SharedState } from "../endpoints/node-stream.ts";
 import { KIB } from "../options.ts";
 import type { Address } from "./address.ts";
 import { SocketError } from "./errors.ts";
 
 /** From this many bytes, a send is worth a system call of its own. */
 const LARGE = 16 * KIB;
+/** Several chunks can come before a task has its turn, and pausing for each is slow. */
+const READ_AHEAD = 256 * KIB;
 
 /** The failure of a connection. Both directions throw the same error, so it is reported once. */
 export class Failure {
@@ -26,37 +27,26 @@ export class Failure {
 
 export class SocketSource extends NodeSource {
   override readonly givesChunksAway = true;
-  /** Several chunks can come before a task has its turn, and pausing for each is slow. */
-  protected override readonly readAhead = 256 * KIB;
   private readonly peerFailure: Failure;
-  private readonly state: SharedState;
   private holdsProcess = true;
-  private isWaiting = false;
 
   constructor(socket: Socket, failure: Failure) {
-    super(socket);
+    super(socket, "input from a connection", READ_AHEAD);
     this.peerFailure = failure;
-    this.state = SharedState.of(socket);
-    this.mayCutLines = true;
+    // Nothing is waiting for it yet, so it must not hold the process.
+    this.shared.setReading(false);
   }
 
   /** Sets whether a read that waits, now or later, keeps the process alive. */
   setHoldsProcess(holdsProcess: boolean): void {
     this.holdsProcess = holdsProcess;
-    this.state.setReading(holdsProcess && this.isWaiting);
-  }
-
-  override cancelRead(): void {
-    this.isWaiting = false;
-    super.cancelRead();
+    this.shared.setReading(holdsProcess && this.inbox.isAwaited);
   }
 
   protected override pollChunk(cx: Context): Poll<unknown> {
-    this.isWaiting = false;
     try {
       const chunk = super.pollChunk(cx);
-      this.isWaiting = isPending(chunk);
-      if (!this.holdsProcess) this.state.setReading(false);
+      if (!this.holdsProcess) this.shared.setReading(false);
       return chunk;
     } catch (error) {
       throw this.peerFailure.from(error);
@@ -65,6 +55,8 @@ export class SocketSource extends NodeSource {
 }
 
 export class SocketSink extends NodeSink {
+  /** Whether the output is not all there was to send, so that its end must be a reset. */
+  isCutShort = false;
   /** How many writes have not called back yet. */
   private callbacksDue = 0;
   private readonly socket: Socket;
@@ -102,28 +94,14 @@ export class SocketSink extends NodeSink {
       this.callbacksDue--;
       if (!hasEnded) this.onWritten(error, length);
     });
-    const isTaken = socket.writableLength === 0 && !socket.destroyed && !socket.errored;
+    const isTaken = socket.writableLength === 0 && !socket.destroyed && !this.shared.failure;
     hasEnded = isTaken && mayEndAtOnce;
     if (hasEnded) return this.call.resolve(length);
     this.shared.setWriting(true);
   }
 
-  override closeWrite(): Promise<void> {
-    return super.closeWrite().catch((error) => Promise.reject(this.peerFailure.from(error)));
+  override async closeWrite(): Promise<void> {
+    if (this.isCutShort) return this.abortWrite();
+    await super.closeWrite().catch((error) => Promise.reject(this.peerFailure.from(error)));
   }
-
-  override abortWrite(): void {
-    if (this.socket.writableLength > 0) reset(this.socket);
-    super.abortWrite();
-  }
-}
-
-/** Closes a socket so that its peer sees a failure and not a clean end. Only plain TCP can. */
-export function reset(socket: Socket): void {
-  const isPlainTcp = socket.remotePort !== undefined && !("encrypted" in socket);
-  // Node fails a reset during a shutdown, and then never closes the socket.
-  const isShuttingDown = socket.writableEnded && !socket.writableFinished &&
-    socket.writableLength === 0;
-  if (isPlainTcp && !socket.destroyed && !isShuttingDown) socket.resetAndDestroy();
-  else socket.destroy();
 }

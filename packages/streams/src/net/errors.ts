@@ -4,7 +4,7 @@ import { type Address, formatAddress } from "./address.ts";
 
 const UNTRUSTED = "Give the certificate of its authority as `tls.ca`.";
 const REMEDIES: Readonly<Record<string, string>> = {
-  EADDRINUSE: "Stop what is using it, or remove the file if it is a Unix socket that was left.",
+  EADDRINUSE: "Stop what is using it, or choose another address.",
   EADDRNOTAVAIL: "Check that `host` is an address of this machine.",
   ECONNREFUSED: "Nothing is listening there.",
   EMFILE: "Close something, or raise `ulimit -n`.",
@@ -50,7 +50,9 @@ export function systemError(code: string): Error {
   return Object.assign(new Error(code), { code });
 }
 
+let systemTexts: Map<string, string> | undefined;
+
 function systemText(code: string | undefined): string | undefined {
   if (code === "ENOTFOUND") return "no such host";
-  for (const [name, text] of getSystemErrorMap().values()) if (name === code) return text;
+  return (systemTexts ??= new Map(getSystemErrorMap().values())).get(code ?? "");
 }

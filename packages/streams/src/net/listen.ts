@@ -1,12 +1,14 @@
 import net from "node:net";
 import tls from "node:tls";
 import { checkInteger, checkOptions, type Future, UsageError } from "@pendant/futures";
+import { codeOf } from "../endpoints/host.ts";
 import { type Address, addressOf, nodeAddress } from "./address.ts";
-import { Backlog } from "./backlog.ts";
+import { Backlog, KERNEL_BACKLOG } from "./backlog.ts";
 import { CONNECTION_KEYS, type ConnectionOptions, connectionSettings } from "./connection.ts";
 import { requirePermission } from "./deno.ts";
-import { KERNEL_BACKLOG, Listener } from "./listener.ts";
+import { Listener } from "./listener.ts";
 import { Opening } from "./opening.ts";
+import { closerOf, removeIfStale } from "./socket-file.ts";
 import { serverTls, type TlsOptions } from "./tls.ts";
 
 /** Where to listen, and the settings of each connection that is accepted. */
@@ -26,7 +28,8 @@ export interface ListenOptions extends ConnectionOptions {
 const KEYS = ["host", "port", "path", "tls", "backlog", ...CONNECTION_KEYS] as const;
 
 /**
- * Listens on a TCP port, of loopback unless a `host` is given, or on a Unix socket.
+ * Listens on a TCP port, of loopback unless a `host` is given, or on a Unix socket. It takes
+ * over the file of a Unix socket that nobody listens on.
  *
  * Cancel safety: it starts when first polled, and if dropped it leaves no socket.
  * @throws {SocketError} with the system's `code`, such as `EADDRINUSE`.
@@ -54,16 +57,28 @@ export function listen(options: ListenOptions): Future<Listener> {
       ? tls.createServer(secure)
       : net.createServer({ allowHalfOpen: true, pauseOnConnect: true });
     const backlog = new Backlog(server, address, capacity, secure !== undefined);
-    server.on("error", onError).once("listening", () => {
-      if (backlog.isClosed) server.close();
+    const bind = (): void =>
+      void server.listen({ ...nodeAddress(address), backlog: KERNEL_BACKLOG });
+    server.once("error", (error) => {
+      server.on("error", onError);
+      if (address.path === undefined || codeOf(error) !== "EADDRINUSE") return onError(error);
+      removeIfStale(address.path).then((isFree) => {
+        if (isFree && !backlog.isClosed) bind();
+        else onError(error);
+      }).catch(onError);
+    });
+    let close: (() => void) | undefined;
+    server.once("listening", () => {
+      close = closerOf(server, address.path);
+      if (backlog.isClosed) close();
       else onOpen();
     });
-    server.listen({ ...nodeAddress(address), backlog: KERNEL_BACKLOG });
+    bind();
     return {
-      take: () => new Listener(server, boundAddress(server, address), backlog, settings),
+      take: () => new Listener(server, close!, boundAddress(server, address), backlog, settings),
       discard() {
         backlog.close();
-        if (server.listening) server.close();
+        close?.();
       },
     };
   });

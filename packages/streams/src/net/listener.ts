@@ -11,12 +11,9 @@ import {
 } from "@pendant/futures";
 import { StreamError } from "../errors.ts";
 import { type Address, formatAddress } from "./address.ts";
-import type { Backlog } from "./backlog.ts";
+import { type Backlog, KERNEL_BACKLOG } from "./backlog.ts";
 import { Connection, type ConnectionSettings } from "./connection.ts";
 import { keepAccepting } from "./deno.ts";
-
-/** How many connections the kernel holds while the event loop is busy. */
-export const KERNEL_BACKLOG = 4096;
 
 /**
  * A socket that accepts connections, from `listen`. It holds the process only while an `accept`
@@ -37,14 +34,22 @@ export class Listener implements AsyncDisposable {
   /** Where it listens, with the port that was picked. */
   readonly address: Address;
   private readonly server: Server;
+  private readonly closeServer: () => void;
   private readonly backlog: Backlog;
   private readonly settings: ConnectionSettings;
   private readonly arrival: Condition<Connection>;
   private readonly timer: ReturnType<typeof setInterval> | undefined;
 
   /** @internal */
-  constructor(server: Server, address: Address, backlog: Backlog, settings: ConnectionSettings) {
+  constructor(
+    server: Server,
+    closeServer: () => void,
+    address: Address,
+    backlog: Backlog,
+    settings: ConnectionSettings,
+  ) {
     this.server = server.unref();
+    this.closeServer = closeServer;
     this.address = address;
     this.backlog = backlog;
     this.settings = settings;
@@ -86,7 +91,7 @@ export class Listener implements AsyncDisposable {
     if (this.isOpen) {
       clearInterval(this.timer);
       this.backlog.close();
-      this.server.close();
+      this.closeServer();
     }
     return new Released();
   }
@@ -100,11 +105,11 @@ export class Listener implements AsyncDisposable {
     if (!this.isOpen) {
       throw new StreamError(`The listener on ${formatAddress(this.address)} is closed.`);
     }
-    if (this.backlog.ready.size === 0) {
+    if (this.backlog.size === 0) {
       this.server.ref();
       return PENDING;
     }
-    const { socket, ends } = this.backlog.ready.shift();
+    const { socket, ends } = this.backlog.take();
     return new Connection(socket, ends, this.settings);
   }
 }

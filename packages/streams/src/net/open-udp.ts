@@ -1,5 +1,6 @@
 import dgram from "node:dgram";
 import { isIPv6 } from "node:net";
+import process from "node:process";
 import { checkInteger, checkOptions, type Future } from "@pendant/futures";
 import { addressOf, LOOPBACK } from "./address.ts";
 import { requirePermission } from "./deno.ts";
@@ -10,7 +11,7 @@ import { UdpSocket } from "./udp-socket.ts";
 export interface UdpOptions {
   /**
    * The address to bind, which also chooses IPv4 or IPv6. By default it is `"127.0.0.1"`, or every
-   * interface with `broadcast` or `multicast`.
+   * interface with `broadcast` or `multicast`, or each of the `groups`, so that it hears only those.
    */
   readonly host?: string;
   /** The port to bind. 0, the default, picks a free one. */
@@ -58,36 +59,61 @@ export function openUdp(options: UdpOptions = {}): Future<UdpSocket> {
   const ttl = checkInteger(multicast?.ttl ?? 1, "multicast.ttl", 1, 255);
   const capacity = checkInteger(options.capacity ?? 1024, "capacity", 1);
   const everywhere = groups.some(isIPv6) ? "::" : "0.0.0.0";
-  const host = options.host ?? (broadcast || multicast ? everywhere : LOOPBACK);
-  const address = addressOf({ host, port }, "openUdp", 0);
+  // Linux gives a socket on every interface the groups that any other has joined, too.
+  const bindsGroups = options.host === undefined && !broadcast && groups.length > 0 &&
+    groups.every(canBind);
+  const hosts = bindsGroups
+    ? [...new Set(groups)]
+    : [options.host ?? (broadcast || multicast ? everywhere : LOOPBACK)];
+  const address = addressOf({ host: hosts[0], port }, "openUdp", 0);
   const reuseAddr = options.reuseAddress ?? groups.length > 0;
 
-  function configure(socket: dgram.Socket): dgram.Socket {
+  function configure(socket: dgram.Socket, index: number): dgram.Socket {
     if (broadcast) socket.setBroadcast(true);
     if (multicast === undefined) return socket;
     if (multicast.interface !== undefined) socket.setMulticastInterface(multicast.interface);
     socket.setMulticastTTL(ttl);
     socket.setMulticastLoopback(multicast.loopback ?? true);
-    for (const group of groups) socket.addMembership(group, multicast.interface);
+    for (const group of bindsGroups ? [hosts[index]] : groups) {
+      socket.addMembership(group, multicast.interface);
+    }
     return socket;
   }
 
   return new Opening("bind UDP to", address, (onOpen, onError) => {
-    requirePermission(address);
-    const socket = dgram.createSocket({ type: isIPv6(host) ? "udp6" : "udp4", reuseAddr });
-    let isBinding = true;
+    const sockets: dgram.Socket[] = [];
     let isWanted = true;
-    const settled = (): void => {
-      if (isBinding && !isWanted) socket.close();
-      isBinding = false;
-    };
-    socket.on("error", (error) => (settled(), onError(error)));
-    socket.once("listening", () => (settled(), onOpen()));
-    socket.unref().bind({ address: host, port });
+    // Each socket after the first takes the port that the first was given.
+    function bindNext(port: number): void {
+      const host = hosts[sockets.length];
+      requirePermission({ host, port });
+      const socket = dgram.createSocket({ type: isIPv6(host) ? "udp6" : "udp4", reuseAddr });
+      const fail = (error: unknown): void => (socket.close(), onError(error));
+      socket.once("error", fail).once("listening", () => {
+        socket.off("error", fail);
+        // Not every runtime can close a socket that is still binding.
+        if (!isWanted) return void socket.close();
+        if (sockets.push(socket) === hosts.length) return onOpen();
+        try {
+          bindNext(socket.address().port);
+        } catch (error) {
+          onError(error);
+        }
+      });
+      socket.unref().bind({ address: host, port });
+    }
+    bindNext(port);
     return {
-      take: () => new UdpSocket(configure(socket), capacity),
-      // Not every runtime can close a socket that is still binding.
-      discard: () => void (isBinding ? isWanted = false : socket.close()),
+      take: () => new UdpSocket(sockets.map(configure), capacity),
+      discard() {
+        isWanted = false;
+        for (const socket of sockets) socket.close();
+      },
     };
   });
+}
+
+/** Windows binds no group, and an IPv6 group of one link cannot be bound without naming the link. */
+function canBind(group: string): boolean {
+  return process.platform !== "win32" && !/^ff.[12]:/i.test(group);
 }

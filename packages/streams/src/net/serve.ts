@@ -11,15 +11,20 @@ import {
 } from "@pendant/futures";
 import {
   type AwaitableTask,
+  call,
   type FailedTask,
   scope,
   type Task,
   type TaskHandle,
   type TaskOrPromise,
 } from "@pendant/task";
+import { closeUnlessStalled } from "../stall-limit.ts";
 import { formatAddress } from "./address.ts";
 import type { Connection } from "./connection.ts";
 import { Listener } from "./listener.ts";
+
+/** How long a TCP client may take nothing of a finished reply. Room shows only every megabyte or so. */
+const STALL_MS = 60_000;
 
 /** Serves one connection. `stopping` aborts when the server has begun to drain. */
 export type Handler = (connection: Connection, stopping: AbortSignal) => TaskOrPromise<unknown>;
@@ -42,9 +47,10 @@ function print(error: unknown, { name }: FailedTask): void {
 }
 
 /**
- * Runs `handler`, an async function or a generator, as a task for each connection, and disposes the
- * connection when it ends. A handler's failure ends only its own connection. `serve` returns once
- * the listener has been closed and the handlers have ended.
+ * Runs `handler`, an async function or a generator, as a task for each connection, and closes the
+ * connection when it returns. One that fails or is cancelled ends only its own connection, with a
+ * reset after what it had written. `serve` returns once the listener has been closed and the
+ * handlers have ended.
  *
  * Cancel safety: a cancel closes the listener, leaves the handlers `drain` milliseconds to finish,
  * and then cancels and joins the rest.
@@ -81,9 +87,17 @@ export function serve(
 
   function* handle(connection: Connection, stopping: AbortSignal): Task<void> {
     try {
-      yield* scope((s) => handler(s.use(connection), stopping));
+      yield* scope(function* (s) {
+        let hasReturned = false;
+        s.use(connection);
+        s.defer(() => void (hasReturned || connection.markCutShort()));
+        yield* call(() => handler(connection, stopping));
+        hasReturned = true;
+        yield* closeUnlessStalled(connection, stallLimitOf(connection));
+      });
     } finally {
-      connection.abort();
+      // One that has closed is left to linger.
+      if (connection.state !== "closed") connection.abort();
       running.delete(connection);
       waiters.resolveAll();
     }
@@ -115,6 +129,11 @@ export function serve(
       waiters.resolveAll();
     }
   }, { onError: options?.onError ?? print });
+}
+
+/** A Unix socket has no reset, so a client that was cut off would take its reply for whole. */
+function stallLimitOf({ output: { timeout }, localAddress }: Connection): number {
+  return timeout !== Infinity || localAddress.path !== undefined ? timeout : STALL_MS;
 }
 
 function* acceptUnlessClosed(listener: Listener): Task<Connection | undefined> {

@@ -1,6 +1,8 @@
-import { isIP } from "node:net";
+import { isIP, type Socket } from "node:net";
 import type tls from "node:tls";
 import { checkOptions, UsageError } from "@pendant/futures";
+import { SharedState } from "../endpoints/node-stream.ts";
+import { mendTls } from "./deno.ts";
 
 /** The text of a key or of certificates, in PEM form. It is not a file's name. */
 export type Pem = string | Uint8Array;
@@ -40,6 +42,7 @@ export function clientTls(options: true | ClientTlsOptions, host: string): tls.C
   checkOptions(options, [...KEYS, "servername", "rejectUnauthorized"], "tls");
   return {
     ...withText(options),
+    host: host || undefined,
     servername: options.servername ?? (host === "" || isIP(host) ? undefined : host),
     rejectUnauthorized: options.rejectUnauthorized !== false,
   };
@@ -52,6 +55,14 @@ export function serverTls(options: TlsOptions): tls.TlsOptions {
     throw new UsageError("A listener's tls needs a certificate and its key: { cert, key }.");
   }
   return { ...withText(options), requestCert: options.ca !== undefined, rejectUnauthorized: true };
+}
+
+/** Call it once `socket` has finished its handshake over `transport`. */
+export function noteSecured(socket: Socket, transport: Socket): void {
+  // Only now, so that a peer that leaves during the handshake is let go at once.
+  socket.allowHalfOpen = true;
+  SharedState.of(socket).transport = transport;
+  mendTls(socket);
 }
 
 function withText({ ca, cert, key, ...rest }: TlsOptions): tls.SecureContextOptions {

@@ -1,4 +1,5 @@
-import type { Socket } from "node:dgram";
+import type { RemoteInfo, Socket } from "node:dgram";
+import { isIP } from "node:net";
 import {
   checkOptions,
   cleanupWait,
@@ -15,15 +16,24 @@ import {
   UsageError,
   waitUntil,
 } from "@pendant/futures";
+import { codeOf, IS_BUN, IS_DENO } from "../endpoints/host.ts";
 import { LimitError, StreamError } from "../errors.ts";
 import { describe } from "../options.ts";
 import { addressOf, formatAddress, type HostAndPort, LOOPBACK } from "./address.ts";
-import { IS_DENO } from "./deno.ts";
-import { SocketError } from "./errors.ts";
+import { SocketError, systemError } from "./errors.ts";
 
-/** How many datagrams may be on their way to the kernel before `send` waits. Deno reorders them. */
-const MAX_SENDING = IS_DENO ? 1 : 64;
-const MAX_SIZE = { IPv4: 65_507, IPv6: 65_527 };
+/**
+ * How many datagrams may be on their way to the kernel before `send` waits. Deno reorders them, and
+ * so would a repeat on Bun.
+ */
+const MAX_SENDING = IS_DENO || IS_BUN ? 1 : 64;
+/** Bun has the network's answer to an earlier datagram fail the next call, to whatever peer. */
+const ECHOED = /^(ECONNREFUSED|EHOSTUNREACH|EHOSTDOWN|ENETUNREACH|ENOPROTOOPT|EMSGSIZE)$/;
+/** How often a send that fails in that way is repeated, before the failure is taken for its own. */
+const MAX_REPEATS = 4;
+/** For how many peers a refusal is kept until it has been thrown. */
+const MAX_REFUSALS = 64;
+const MAX_SIZE = { 4: 65_507, 6: 65_527 };
 
 const encoder = new TextEncoder();
 
@@ -52,8 +62,9 @@ export class UdpSocket implements AsyncDisposable {
   readonly [OPENED]: number = openingStamp();
   /** Where it is bound, with the port that was picked. */
   readonly address: HostAndPort;
-  private readonly socket: Socket;
-  private readonly maxSize: number;
+  /** One for each group that is bound. The first sends. */
+  private readonly sockets: readonly Socket[];
+  private readonly family: 4 | 6;
   private readonly arrived = new Queue<Datagram>();
   private readonly arrival: Condition<Datagram>;
   /** Resolved whenever a send is confirmed, and when the socket has closed. */
@@ -64,14 +75,14 @@ export class UdpSocket implements AsyncDisposable {
   private droppedCount = 0;
   private state: "open" | "closing" | "closed" = "open";
   private receiveFailure: SocketError | undefined = undefined;
-  private sendFailure: { error: SocketError; cancelReport(): void } | undefined = undefined;
+  private readonly refusals = new Map<string, { error: SocketError; cancelReport(): void }>();
 
   /** @internal */
-  constructor(socket: Socket, capacity: number) {
-    const { address: host, port } = socket.address();
-    this.socket = socket;
+  constructor(sockets: readonly Socket[], capacity: number) {
+    const { address: host, port } = sockets[0].address();
+    this.sockets = sockets;
     this.address = { host, port };
-    this.maxSize = MAX_SIZE[host.includes(":") ? "IPv6" : "IPv4"];
+    this.family = host.includes(":") ? 6 : 4;
     const waiters = new FutureList();
     this.arrival = {
       waiters,
@@ -79,7 +90,7 @@ export class UdpSocket implements AsyncDisposable {
       check: () => this.pollReceive(),
       left: () => this.unrefIfIdle(),
     };
-    socket.on("message", (bytes, { address, port }) => {
+    const onMessage = (bytes: Uint8Array, { address, port }: RemoteInfo): void => {
       if (!this.isOpen) return;
       if (this.arrived.size === capacity) {
         this.arrived.shift();
@@ -88,16 +99,22 @@ export class UdpSocket implements AsyncDisposable {
       // The copy lets go of the runtime's buffer, which can be 64 KiB for each datagram.
       this.arrived.push({ data: new Uint8Array(bytes), from: { host: address, port } });
       waiters.resolveOne();
-    });
-    socket.on("error", (error) => {
+    };
+    const onError = (error: Error): void => {
+      if (isEchoed(error)) return;
       this.receiveFailure ??= new SocketError("receive on", this.address, error);
       waiters.resolveOne();
-    });
-    socket.on("close", () => {
+    };
+    let open = sockets.length;
+    const onClose = (): void => {
+      if (--open > 0) return;
       this.state = "closed";
       clearInterval(this.hold);
       this.senders.resolveAll();
-    });
+    };
+    for (const socket of sockets) {
+      socket.on("message", onMessage).on("error", onError).on("close", onClose);
+    }
   }
 
   /** Whether it has not been closed. */
@@ -131,11 +148,12 @@ export class UdpSocket implements AsyncDisposable {
 
   /**
    * Sends a copy of `data` as one datagram, text as UTF-8. It finishes once the runtime has taken
-   * it. If the system then refuses it, the next `send`, `flush` or `close` throws that error.
+   * it. If the system then refuses it, `flush`, `close` or the next `send` to the same peer
+   * throws that error.
    *
    * Cancel safety: a send that is dropped or throws has sent nothing.
    * @throws {LimitError} at the call, if it is too long for a datagram.
-   * @throws {StreamError} if the socket is closed.
+   * @throws {StreamError} if the socket is closed, or `SocketError` for the other IP family.
    */
   send(data: Uint8Array | string, to: HostAndPort): Future<void> {
     checkOptions(to, ["host", "port"], "send");
@@ -173,7 +191,7 @@ export class UdpSocket implements AsyncDisposable {
       while (this.arrived.size > 0) this.arrived.shift();
       this.arrival.waiters.resolveAll();
       this.senders.resolveAll();
-      if (this.sending === 0) this.socket.close();
+      if (this.sending === 0) this.closeSockets();
     }
     return this.until("a UDP socket to close", () => this.state === "closed");
   }
@@ -191,15 +209,28 @@ export class UdpSocket implements AsyncDisposable {
 
   private pollSend(bytes: Uint8Array, to: HostAndPort): Poll<void> {
     if (!this.isOpen) throw this.closedError();
-    this.throwIfSendFailed();
+    if ((isIP(to.host) || this.family) !== this.family) {
+      const remedy = `This socket is IPv${this.family}, which its \`host\` chose.`;
+      throw new SocketError("send a datagram to", to, systemError("EAFNOSUPPORT"), remedy);
+    }
+    if (this.refusals.size > 0) this.throwIfRefused([formatAddress(to)]);
     if (this.sending >= MAX_SENDING) return PENDING;
-    this.socket.send(bytes, to.port, to.host, (error) => {
-      if (error) this.noteSendFailure(error, to);
-      if (--this.sending === 0 && this.state === "closing") this.socket.close();
+    this.dispatch(bytes, to, MAX_REPEATS);
+    if (this.sending++ === 0) this.hold.ref();
+  }
+
+  private dispatch(bytes: Uint8Array, to: HostAndPort, repeats: number): void {
+    this.sockets[0].send(bytes, to.port, to.host, (error) => {
+      if (repeats > 0 && isEchoed(error)) return this.dispatch(bytes, to, repeats - 1);
+      if (error) this.noteRefusal(error, to);
+      if (--this.sending === 0 && this.state === "closing") this.closeSockets();
       this.unrefIfIdle();
       this.senders.resolveAll();
     });
-    if (this.sending++ === 0) this.hold.ref();
+  }
+
+  private closeSockets(): void {
+    for (const socket of this.sockets) socket.close();
   }
 
   private copyOf(data: Uint8Array | string): Uint8Array {
@@ -207,34 +238,37 @@ export class UdpSocket implements AsyncDisposable {
       throw new UsageError(`A send takes a Uint8Array or a string, not ${describe(data)}.`);
     }
     const bytes = typeof data === "string" ? encoder.encode(data) : new Uint8Array(data);
-    if (bytes.length <= this.maxSize) return bytes;
+    const maxSize = MAX_SIZE[this.family];
+    if (bytes.length <= maxSize) return bytes;
     throw new LimitError(
-      `A datagram holds ${this.maxSize} bytes at most, not ${bytes.length}. Send it in parts.`,
+      `A datagram holds ${maxSize} bytes at most, not ${bytes.length}. Send it in parts.`,
     );
   }
 
   private until(reason: string, isDone: () => boolean): Future<void> {
-    const check = (): Poll<void> => isDone() ? this.throwIfSendFailed() : PENDING;
+    const check = (): Poll<void> =>
+      isDone() ? this.throwIfRefused([...this.refusals.keys()]) : PENDING;
     return waitUntil({ waiters: this.senders, reason, check });
   }
 
-  private noteSendFailure(cause: Error, to: HostAndPort): void {
-    if (this.sendFailure !== undefined) return;
+  private noteRefusal(cause: Error, to: HostAndPort): void {
+    const peer = formatAddress(to);
+    if (this.refusals.has(peer) || this.refusals.size === MAX_REFUSALS) return;
     const remedy = "A broadcast needs `broadcast: true`" +
       (this.address.host === LOOPBACK ? ', and another machine needs `host: "0.0.0.0"`.' : ".");
     const isSetUp = /^(EACCES|EINVAL|ENETUNREACH|UNKNOWN)$/.test((cause as SocketError).code ?? "");
     const error = new SocketError("send a datagram to", to, cause, isSetUp ? remedy : undefined);
     // No later call may come to throw it.
     const cancelReport = onUnreachable(this, console.error.bind(console, error.message));
-    this.sendFailure = { error, cancelReport };
+    this.refusals.set(peer, { error, cancelReport });
   }
 
-  private throwIfSendFailed(): void {
-    const failure = this.sendFailure;
-    if (failure === undefined) return;
-    this.sendFailure = undefined;
-    failure.cancelReport();
-    throw failure.error;
+  /** Throws the oldest refusal of one of `peers`, and forgets the rest of theirs. */
+  private throwIfRefused(peers: readonly string[]): void {
+    const refusals = peers.flatMap((peer) => this.refusals.get(peer) ?? []);
+    for (const peer of peers) this.refusals.delete(peer);
+    for (const { cancelReport } of refusals) cancelReport();
+    if (refusals.length > 0) throw refusals[0].error;
   }
 
   private unrefIfIdle(): void {
@@ -244,4 +278,8 @@ export class UdpSocket implements AsyncDisposable {
   private closedError(): StreamError {
     return new StreamError(`The UDP socket on ${formatAddress(this.address)} is closed.`);
   }
+}
+
+function isEchoed(error: unknown): boolean {
+  return IS_BUN && ECHOED.test(String(codeOf(error)));
 }

@@ -68,8 +68,10 @@ export class ChildProcess implements AsyncDisposable {
     this.host = host;
     this.settings = settings;
     this.group = new Group(host, settings.hasGroup);
-    this.outputSource = stdout && new OutputSource(stdout, `the stdout of ${command}`, maxUnread);
-    this.errorSource = stderr && new ErrorSource(stderr, `the stderr of ${command}`, maxUnread);
+    this.outputSource = stdout &&
+      new OutputSource(host, stdout, `the stdout of ${command}`, maxUnread);
+    this.errorSource = stderr &&
+      new ErrorSource(host, stderr, `the stderr of ${command}`, maxUnread);
     this.pipes = {
       stdin: stdin && new Writer(new InputSink(stdin, command), writing),
       stdout: this.outputSource && new Reader(this.outputSource, reading),

@@ -38,6 +38,7 @@ export class ErrorSource extends OutputSource {
   /** Leaves the pipe open, since a child should not die of writing a warning. */
   override closeRead(): void {
     this.stopKeeping();
+    this.resume();
   }
 
   protected override overflow(): void {
@@ -56,18 +57,24 @@ export class ErrorSource extends OutputSource {
   }
 
   private dropOldest(): void {
-    const { queue, limit } = this;
-    const excess = queue.size - limit;
-    if (excess === 0) return;
-    // What is kept starts with a whole line, if one starts soon.
-    const count = excess +
-      Math.max(queue.view(Math.min(limit, CHUNK_SIZE), excess - 1).indexOf(LF), 0);
-    queue.drop(count);
+    // One byte too many is kept, which tells `takeNotice` whether the cut came between two lines.
+    const excess = this.inbox.size - this.limit - 1;
+    if (excess <= 0) return;
+    this.inbox.drop(excess);
+    this.noteGap(excess);
+  }
+
+  private noteGap(count: number): void {
     this.gap += count;
     this.dropped += count;
   }
 
   private takeNotice(): Uint8Array {
+    // What is kept starts with a whole line, if one starts soon.
+    const kept = this.inbox.take();
+    const start = Math.max(kept.subarray(0, CHUNK_SIZE).indexOf(LF), 0) + 1;
+    this.inbox.put(kept.subarray(start));
+    this.noteGap(start);
     const notice = `${
       this.isInLine ? "\n" : ""
     }[${this.gap} bytes of stderr were dropped unread]\n`;

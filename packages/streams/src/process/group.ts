@@ -1,10 +1,10 @@
 import type { ChildProcess as HostProcess } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { codeOf } from "../endpoints/host.ts";
 import type { Signal } from "./options.ts";
 import { endWithParent } from "./parent-exit.ts";
 import { isPermitted } from "../permissions.ts";
+import { groupsOfZombies } from "./zombies.ts";
 
 /** How often a group that has outlived its leader is checked. */
 const WATCH_MS = 1000;
@@ -16,6 +16,8 @@ const WATCH_MS = 1000;
 export class Group {
   /** Whether the leader has ended and been reaped. */
   hasLeaderExited = false;
+  /** Whether the other members are known to have ended, and only wait for init to reap them. */
+  hasOnlyZombies = false;
   /** The watchdog, if this was the last group that it watched. It is ending too. */
   endingWatchdog: HostProcess | undefined = undefined;
   private readonly leader: HostProcess;
@@ -59,18 +61,10 @@ export class Group {
     return this.isGone;
   }
 
-  /**
-   * Whether every member has ended, and only waits for init to reap it, which in a container may
-   * never happen. False where `/proc` cannot tell.
-   */
-  hasOnlyZombies(): boolean {
-    if (!this.hasLeaderExited || !isPermitted({ name: "read", path: "/proc" })) return false;
-    const states = orElse(() => readdirSync("/proc"), [])
-      .filter((name) => /^\d+$/.test(name))
-      .map((pid) => orElse(() => readFileSync(`/proc/${pid}/stat`, "latin1"), ""))
-      .map((stat) => stat.slice(stat.lastIndexOf(")") + 2).split(" ", 3))
-      .filter(([, , group]) => Number(group) === this.pid);
-    return states.length > 0 && states.every(([state]) => state === "Z");
+  /** Looks, in the background, whether every member has ended. If so it sets `hasOnlyZombies`. */
+  checkForZombies(): void {
+    if (!this.hasLeaderExited) return;
+    void groupsOfZombies().then((groups) => this.hasOnlyZombies ||= groups.has(this.pid));
   }
 
   /** Sends no more signals. */
@@ -90,13 +84,5 @@ function send(target: number, signal: Signal | 0): "sent" | "gone" | "denied" {
     if (codeOf(error) === "ESRCH") return "gone";
     if (codeOf(error) === "EPERM") return "denied";
     throw error;
-  }
-}
-
-function orElse<T>(read: () => T, fallback: T): T {
-  try {
-    return read();
-  } catch {
-    return fallback;
   }
 }

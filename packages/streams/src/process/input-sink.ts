@@ -50,7 +50,7 @@ export class InputSink implements Sink {
 }
 
 /** Bun confirms a small write before it has made it, and tells of a failure only to a flush. */
-function bunFlush(stream: Writable): (() => void) | undefined {
+export function bunFlush(stream: Writable): (() => void) | undefined {
   const key = Object.getOwnPropertySymbols(stream)
     .find((symbol) => symbol.description === "kWriteStreamFastPath");
   const file = key && Reflect.get(stream, key) as { flush?(): unknown } | undefined;

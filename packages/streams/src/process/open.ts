@@ -13,6 +13,7 @@ import {
 } from "@pendant/futures";
 import { codeOf } from "../endpoints/host.ts";
 import { ChildProcess } from "./child-process.ts";
+import { spawnWithStdio } from "./inherit.ts";
 import { type ProcessOptions, type Settings, settingsOf } from "./options.ts";
 import { isPermitted } from "../permissions.ts";
 
@@ -60,7 +61,8 @@ class Starting extends Future<ChildProcess> {
     this.state = "failing";
     try {
       checkDescriptors();
-      const child = spawn(command, args, { cwd, env, stdio, detached: hasGroup });
+      const options = { cwd, env, detached: hasGroup };
+      const child = spawnWithStdio(stdio, (stdio) => spawn(command, args, { ...options, stdio }));
       if (child.pid !== undefined) return new ChildProcess(child, settings);
       child.on("error", (error) => this.fail(error));
     } catch (error) {

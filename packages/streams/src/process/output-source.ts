@@ -1,10 +1,10 @@
+import type { ChildProcess as HostProcess } from "node:child_process";
 import type { Readable } from "node:stream";
-import { type Context, PENDING, type Poll, Waker } from "@pendant/futures";
-import { ByteQueue } from "../byte-queue.ts";
-import type { Source } from "../endpoint.ts";
-import type { Referenced } from "../endpoints/node-stream.ts";
+import type { Context, Poll } from "@pendant/futures";
+import { LF } from "../charset.ts";
+import { NodeSource } from "../endpoints/node-source.ts";
 import { StreamError } from "../errors.ts";
-import { CHUNK_SIZE, MIB } from "../options.ts";
+import { MIB } from "../options.ts";
 import { eventWithin } from "./terminate.ts";
 
 /** Room beyond the limit, at disposal, for what the system and the runtime were holding. */
@@ -13,72 +13,46 @@ const DRAIN_ROOM = 2 * MIB;
 const QUIET_MS = 100;
 /** The most pauses to give one that is still being written to from outside the group. */
 const MAX_PAUSES = 5;
+/** A program that outlives its pipe by this long has closed it on purpose. */
+const DYING_MS = 500;
 
-/** A child's `stdout`: read ahead up to a limit, at which the child has to wait. */
-export class OutputSource implements Source {
-  readonly isBackground = true;
-  mayCutLines = false;
-  protected readonly stream: Readable & Referenced;
-  protected readonly queue: ByteQueue = new ByteQueue();
-  protected readonly limit: number;
+/** A child's `stdout`: read ahead from the start, up to a limit at which the child has to wait. */
+export class OutputSource extends NodeSource {
+  declare protected readonly stream: Readable;
   /** Whether the child must not be held up, since it is being ended. */
   protected isDraining = false;
+  private readonly child: HostProcess;
   private readonly name: string;
-  private readonly waker = new Waker();
-  private ending: { error: unknown } | "finished" | undefined = undefined;
-  private isPaused = false;
-  private hasRef = true;
-  private chunkCount = 0;
+  private endsInLine = false;
 
-  constructor(stream: Readable, name: string, limit: number) {
-    this.stream = stream;
+  constructor(child: HostProcess, stream: Readable, name: string, limit: number) {
+    super(stream, name, limit);
+    this.child = child;
     this.name = name;
-    this.limit = limit;
-    stream.on("data", (chunk: Uint8Array) => this.receive(chunk));
-    stream.on("end", () => this.end("finished"));
-    stream.on("error", (error) => this.end({ error }));
-    this.setRef(false);
+    this.mayCutLines = false;
+    this.cancelRead();
+    this.resume();
   }
 
   /** Whether the child cannot write until something is read. */
   get isFull(): boolean {
-    return this.isPaused;
+    return !this.isFlowing;
   }
 
-  pollRead(cx: Context): Poll<Uint8Array | null> {
-    const { queue, ending } = this;
-    this.setRef(queue.size === 0 && ending === undefined);
-    if (queue.size > 0) {
-      const bytes = queue.view(Math.min(queue.size, CHUNK_SIZE));
-      queue.drop(bytes.length);
-      if (queue.size < this.limit) this.resume();
-      return bytes;
-    }
-    if (ending === "finished") return null;
-    if (ending !== undefined) throw ending.error;
-    this.waker.store(cx, this.name);
-    return PENDING;
+  protected override pollChunk(cx: Context): Poll<unknown> {
+    const chunk = super.pollChunk(cx);
+    if (this.inbox.size < this.limit) this.resume();
+    return chunk;
   }
 
-  cancelRead(): void {
-    this.waker.clear();
-    this.setRef(false);
-  }
-
-  discardInput(): void {
-    this.queue.clear();
+  override discardInput(): void {
+    super.discardInput();
     this.resume();
-  }
-
-  /** Closes the pipe, so that the child's next write fails as it would in a shell's pipeline. */
-  closeRead(): void {
-    this.stopKeeping();
-    this.stream.destroy();
   }
 
   /** From now on, never makes the child wait. `isCut` says that it may not finish its line. */
   drain(isCut: boolean): void {
-    this.mayCutLines = isCut && this.ending === undefined;
+    this.mayCutLines ||= isCut && !this.stream.readableEnded;
     this.isDraining = true;
     this.resume();
   }
@@ -86,64 +60,48 @@ export class OutputSource implements Source {
   /** Takes in what is left in the pipe, and closes it. What has been kept can still be read. */
   async release(): Promise<void> {
     const { stream } = this;
-    for (let i = 0, seen = -1; i < MAX_PAUSES && seen < this.chunkCount && !stream.destroyed; i++) {
-      seen = this.chunkCount;
+    for (let i = 0, seen = -1; i < MAX_PAUSES && seen < this.received && !stream.destroyed; i++) {
+      seen = this.received;
       await eventWithin(stream, "close", QUIET_MS);
       // After a stall of the event loop, the timer comes before the input that was waiting.
       if (!stream.destroyed) await eventWithin(stream, "close", 1);
     }
-    this.cutShort("a process outside its group still held the pipe");
+    if (!stream.readableEnded) this.cutShort("a process outside its group still held the pipe");
     stream.destroy();
     if (!stream.closed) await eventWithin(stream, "close", QUIET_MS);
   }
 
-  /** Called when a chunk has taken the queue to its limit. */
-  protected overflow(): void {
+  protected override receive(chunk: Uint8Array): void {
+    this.endsInLine = chunk[chunk.length - 1] !== LF;
+    super.receive(chunk);
+  }
+
+  protected override overflow(): void {
     if (!this.isDraining) this.pause();
-    else if (this.queue.size >= this.limit + DRAIN_ROOM) this.cutShort("maxUnread was exceeded");
+    else if (this.inbox.size >= this.limit + DRAIN_ROOM) this.cutShort("maxUnread was exceeded");
   }
 
-  /** Throws away what has come, and what will. */
-  protected stopKeeping(): void {
-    this.end("finished");
-    this.discardInput();
+  protected override end(): void {
+    if (this.endsInLine) void this.endLastLine();
+    else this.inbox.end();
   }
 
-  protected pause(): void {
-    this.isPaused = true;
-    this.stream.pause();
-  }
-
-  protected resume(): void {
-    if (!this.isPaused) return;
-    this.isPaused = false;
-    this.stream.resume();
-  }
-
-  private receive(chunk: Uint8Array): void {
-    this.chunkCount++;
-    if (this.ending !== undefined) return;
-    this.queue.append(chunk);
-    if (this.queue.size >= this.limit) this.overflow();
-    this.waker.wake();
+  /** Whether a last line is whole depends on the child's end, which is told after that of its pipe. */
+  private async endLastLine(): Promise<void> {
+    const { child } = this;
+    // Twice, since after a stall of the event loop a timer comes before the news.
+    for (const ms of [DYING_MS, QUIET_MS]) {
+      if (child.exitCode === null && child.signalCode === null) {
+        await eventWithin(child, "exit", ms);
+      }
+    }
+    this.mayCutLines ||= child.signalCode !== null;
+    this.inbox.end();
   }
 
   private cutShort(reason: string): void {
-    if (this.ending !== undefined) return;
+    if (this.inbox.hasEnded) return;
     const message = `The rest of ${this.name} was dropped at its disposal: ${reason}.`;
-    this.end({ error: new StreamError(message) });
-  }
-
-  private end(ending: { error: unknown } | "finished"): void {
-    this.ending ??= ending;
-    this.waker.wake();
-  }
-
-  /** The pipe keeps this program alive only while a read waits. */
-  private setRef(hasRef: boolean): void {
-    if (hasRef === this.hasRef) return;
-    this.hasRef = hasRef;
-    if (hasRef) this.stream.ref?.();
-    else this.stream.unref?.();
+    this.inbox.fail(new StreamError(message));
   }
 }

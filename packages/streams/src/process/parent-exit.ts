@@ -4,6 +4,7 @@
 import { type ChildProcess as HostProcess, spawn } from "node:child_process";
 import process from "node:process";
 import type { Referenced } from "../endpoints/node-stream.ts";
+import { bunFlush } from "./input-sink.ts";
 
 /** Keeps a list by lines of `+ ID` and `- ID`, and kills the groups on it when its input ends. */
 const WATCHDOG = `
@@ -43,16 +44,23 @@ function watch(group: number): void {
   groups.add(group);
   const added = watchdog === undefined ? [...groups] : [group];
   watchdog ??= startWatchdog();
-  watchdog?.stdin?.write(added.map((id) => `+ ${id}\n`).join(""));
+  tell(added.map((id) => `+ ${id}\n`).join(""));
 }
 
 function unwatch(group: number): HostProcess | undefined {
   groups.delete(group);
-  if (groups.size > 0) return void watchdog?.stdin?.write(`- ${group}\n`);
+  if (groups.size > 0) return void tell(`- ${group}\n`);
   const ended = watchdog;
   watchdog = undefined;
   ended?.kill("SIGKILL");
   return ended;
+}
+
+/** The lines must leave at once, since this program may be killed before its next turn. */
+function tell(lines: string): void {
+  const input = watchdog?.stdin;
+  input?.write(lines);
+  if (input) bunFlush(input)?.();
 }
 
 /** Gives nothing if it cannot start, as in an image with no shell. The next open tries again. */
@@ -69,8 +77,10 @@ function startWatchdog(): HostProcess | undefined {
     return undefined;
   }
   const forget = (): void => void (watchdog === started && (watchdog = undefined));
-  started.on("error", forget).on("exit", forget).unref();
+  started.on("error", forget).on("exit", forget);
+  // On Deno, `unref` throws for a process that has not started.
   if (started.pid === undefined) return undefined;
+  started.unref();
   (started.stdin!.on("error", () => {}) as Referenced).unref?.();
   return started;
 }

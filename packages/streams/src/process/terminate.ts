@@ -36,7 +36,8 @@ async function untilEnded(leader: HostProcess, group: Group, ms: number): Promis
   const deadline = systemClock.now() + ms;
   for (let pause = 1; !group.isEmpty(); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
     const left = deadline - systemClock.now();
-    if (left <= 0 || pause >= LONGEST_PAUSE_MS / 8 && group.hasOnlyZombies()) return;
+    if (left <= 0 || group.hasOnlyZombies) return;
+    if (pause >= LONGEST_PAUSE_MS / 8) group.checkForZombies();
     await eventWithin(leader, "exit", Math.min(pause, left));
   }
 }

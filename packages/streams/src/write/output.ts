@@ -140,6 +140,15 @@ export class Output implements Direction {
     this.advance();
   }
 
+  /** Stops flushing the sink, if that can be done and nothing waits for it any more. */
+  noteFlushWithdrawn(): void {
+    const isWanted = !this.flushes.isEmpty || this.state !== "open" || this.isExiting;
+    if (!this.isFlushing || isWanted || this.sink.cancelFlush === undefined) return;
+    this.sink.cancelFlush();
+    this.isFlushing = this.isBlocked = false;
+    this.advance();
+  }
+
   close(): void {
     if (this.state === "open") this.state = "closing";
     this.advance();

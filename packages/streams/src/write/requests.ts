@@ -102,4 +102,9 @@ export class Flush extends Queued<FlushResult> {
   protected result(): FlushResult {
     return FLUSHED;
   }
+
+  protected override withdraw(): void {
+    super.withdraw();
+    this.stream.noteFlushWithdrawn();
+  }
 }

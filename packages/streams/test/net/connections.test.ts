@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import net from "node:net";
 import process from "node:process";
 import { test } from "node:test";
 import { select, sleep, timeout, UsageError } from "@pendant/futures";
-import { StreamError } from "@pendant/streams";
+import { Reader, StreamError } from "@pendant/streams";
 import { connect, listen, SocketError } from "@pendant/streams/net";
 import { run, scope } from "@pendant/task";
 import { FINISHED, line, rejects, scratchDirectory } from "../support.ts";
@@ -72,6 +74,17 @@ test("an abort that cuts the output short is no clean end to the peer", async ()
     while ((await server.read()).status === "data");
   }, { code: "ECONNRESET", address: client.localAddress });
   await server.close();
+});
+
+test("a last line is a fragment on a Unix socket that other code has connected", async () => {
+  using directory = scratchDirectory();
+  await using listener = await listen({ path: directory.file() });
+  const socket = net.connect(directory.file());
+  const [server] = await Promise.all([listener.accept(), once(socket, "connect")]);
+  await using reader = Reader.from(socket);
+  await server.write("21");
+  await server.close();
+  assert.deepEqual(await reader.readLine(), line("21", true));
 });
 
 test("a reset fails the peer's read, even with nothing left to send", async () => {

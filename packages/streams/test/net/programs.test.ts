@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import process from "node:process";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { Reader } from "@pendant/streams";
 import { connect, listen } from "@pendant/streams/net";
 import { runProgram, runtime } from "../../../../test-support/runtime.ts";
-import { startInShell } from "../shell.ts";
-import { line } from "../support.ts";
+import { NEEDS_NAMESPACES, startInShell, startIsolated } from "../shell.ts";
+import { line, scratchDirectory } from "../support.ts";
 
 const LINUX_ONLY = { skip: process.platform !== "linux" && "needs /proc" };
 const DENO_ONLY = { skip: runtime !== "deno" && "only Deno has permissions" };
@@ -24,6 +25,22 @@ test("sockets hold the process while they are waited for, and no longer", async 
   const { code, stdout, stderr } = await runProgram(fixture("unclosed"));
   assert.deepEqual([code, stdout, stderr], [0, "accepted\nread\nreceived\n", ""]);
 });
+
+for (
+  const [title, what, expected] of [
+    ["a name is reached by its one slow address", "slow address", "10.9.0.1\n"],
+    ["a peer that has vanished is probed in quick succession", "vanish", "probed twice\n"],
+  ]
+) {
+  test(title, NEEDS_NAMESPACES, async () => {
+    using directory = scratchDirectory();
+    const program = startIsolated('exec "$@" 2>&1', fixture("own-network"), [
+      what,
+      directory.file(),
+    ]);
+    assert.equal(await text(program.stdout), expected);
+  });
+}
 
 test("without Deno's permission, a call throws", DENO_ONLY, async () => {
   await using listener = await listen({ port: 0 });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { connect, listen, serve } from "@pendant/streams/net";
-import { CancelledError, run, scope } from "@pendant/task";
-import { FINISHED, line, rejects, TIMEOUT } from "../support.ts";
+import { CancelledError, run, scope, sleep } from "@pendant/task";
+import { line, rejects, scratchDirectory, TIMEOUT } from "../support.ts";
 import { eventually } from "./support.ts";
 
 const echoes = {
@@ -26,7 +26,7 @@ async function start(t, handler, options?) {
   const ended = server.catch((error) => error);
   const clients = [];
   t.after(async () => {
-    for (const client of clients) client.abort();
+    for (const client of clients) await client.close();
     server.cancel();
     await ended;
   });
@@ -46,7 +46,8 @@ for (const [kind, echo] of Object.entries(echoes)) {
     const { open } = await start(t, echo, { onError });
     const [good, bad] = [await open(), await open()];
     await bad.write("last words\nfail\n");
-    assert.equal((await bad.readAllText()).data, "last words\n");
+    assert.deepEqual(await bad.readLine(), line("last words"));
+    await rejects(bad.read(), { code: "ECONNRESET" });
     await assertEchoes(good);
     await assertEchoes(await open());
     await eventually(() => failures.length > 0);
@@ -88,7 +89,7 @@ for (const [kind, echo] of Object.entries(echoes)) {
     await assertEchoes(client);
     server.cancel();
     await assert.rejects(server, CancelledError);
-    assert.deepEqual(await client.read(), FINISHED);
+    await rejects(client.read(), { code: "ECONNRESET" });
   });
 }
 
@@ -101,6 +102,22 @@ test("it returns when the listener is closed and the last handler has ended", as
   await assertEchoes(client);
   await client.close();
   assert.equal(await server, undefined);
+});
+
+test("a client that is slower than a disposal allows gets all of its reply", async () => {
+  using directory = scratchDirectory();
+  await Promise.all([{ port: 0 }, { path: directory.file() }].map(async (address) => {
+    const listener = await listen(address);
+    const reply = new Uint8Array(15_000_000);
+    const server = run(
+      serve(listener, (client) => client.write(reply), { onError: assert.ifError }),
+    );
+    await using client = await connect(listener.address);
+    await sleep(4200);
+    assert.equal((await client.readAll({ maxLength: 2 * reply.length })).data.length, reply.length);
+    await listener.close();
+    await server;
+  }));
 });
 
 test("an onError that throws fails the server", async (t) => {

@@ -15,8 +15,8 @@ import type { Bytes, ReadResult, Source } from "@pendant/streams";
 import type { Connection } from "@pendant/streams/net";
 import { closedError, DeviceError } from "../../errors.ts";
 import { Stepper, type Steps } from "../../steps.ts";
-import { Inbox } from "../inbox.ts";
 import { byteTime, type SerialSettings } from "../settings.ts";
+import { TimedInbox } from "../timed-inbox.ts";
 import { WireTime } from "../wire-time.ts";
 import { lossError } from "./errors.ts";
 
@@ -42,7 +42,7 @@ export abstract class Link implements Source {
   readonly path: string;
   settings: SerialSettings;
   protected readonly connection: Connection;
-  protected readonly inbox: Inbox;
+  protected readonly inbox: TimedInbox;
   protected readonly wire = new WireTime();
   /** The write that is waiting. */
   protected readonly writer = new Waker();
@@ -68,7 +68,7 @@ export abstract class Link implements Source {
     this.path = path;
     this.connection = connection;
     this.settings = settings;
-    this.inbox = new Inbox(path, () => this.reading !== undefined || this.hasEnded);
+    this.inbox = new TimedInbox(path, () => this.reading !== undefined || this.hasEnded);
     this.cx = new CallbackContext(path, () => this.schedule());
     this.cx.fixedClock = systemClock;
     this.schedule();
@@ -86,7 +86,7 @@ export abstract class Link implements Source {
     return byteTime(this.settings);
   }
 
-  pollRead(cx: Context): Poll<Uint8Array> {
+  pollRead(cx: Context): Poll<Uint8Array | null> {
     if (this.reading === undefined) this.schedule();
     const bytes = this.inbox.poll(cx);
     if (bytes === PENDING) this.connection.ref();
@@ -104,7 +104,7 @@ export abstract class Link implements Source {
   }
 
   discardInput(): void {
-    this.inbox.take();
+    this.inbox.drop();
     this.schedule();
   }
 
@@ -222,7 +222,8 @@ export abstract class Link implements Source {
     this.reading = this.flushing = undefined;
     // The kernel would go on sending discarded output, for a stalled device to act on much later.
     if (this.isAborted && this.sent > 0) connection.reset();
-    else connection.abort();
+    else connection.writer.close().drop();
+    connection.abort();
     this.notify();
   }
 
@@ -288,6 +289,8 @@ export abstract class Link implements Source {
   /** Closing a socket under input resets it, which could cost the server the last output. */
   private *hangUp(): Steps<void> {
     try {
+      // Some servers drop what their device has not taken when a client leaves.
+      if (this.wire.msLeft > 0) yield* this.untilHungUp(Math.min(this.wire.msLeft, HANG_UP_MS));
       if (this.failure === undefined) this.connection.writer.close().drop();
       yield* this.untilHungUp(Math.min(HANG_UP_MS + this.wire.msLeft, MAX_HANG_UP_MS));
       yield* this.untilDelivered();

@@ -5,12 +5,15 @@ import { DeviceError } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
 import { changed, initialSettings, type SerialSettings, SETTING_NAMES } from "../settings.ts";
 import type { Uart } from "../uart.ts";
-import { Link, WRITE_AHEAD } from "./link.ts";
+import { Link, READ_AHEAD, WRITE_AHEAD } from "./link.ts";
 
-/** Any server has room for this much, so the kernel need not be asked where it is. */
+/** Any server has room for this much, so a close does not wait to hear that it has arrived. */
 const SMALL_OUTPUT = 4096;
-/** Longer than a reading of the kernel's queue is reused. */
-const BACKLOG_CHECK_MS = 250;
+/** The most that a close allows for output that the line, by its rate, is still sending. */
+const MAX_WIRE_WAIT_MS = 60_000;
+/** Input that was held back has all come once two spans this long bring no more than the line can. */
+const STALE_CHECK_MS = 50;
+const MAX_STALE_CHECKS = 40;
 
 /** A port whose server passes bytes and nothing else. */
 export class TcpUart extends Link implements Uart {
@@ -18,8 +21,12 @@ export class TcpUart extends Link implements Uart {
   /** A server's window opens by whole segments. */
   readonly largestStep = 2048;
   private readonly closeTimeout: number;
-  /** Whether a close has seen output in the kernel. */
+  /** When a close began, or last saw the socket take output. */
+  private movedAt = 0;
+  /** Whether a close has found the server slow to hang up. */
   private isBacklogged = false;
+  /** While input that TCP had held back is being dropped: how much has come since the last check. */
+  private stale: number | undefined = undefined;
   /** Whether the connection broke while flushed output was on its way. */
   private isCutShort = false;
 
@@ -38,18 +45,32 @@ export class TcpUart extends Link implements Uart {
     requireSame("open", path, initialSettings({ baudRate: settings.baudRate }), settings);
   }
 
+  /** A socket shows nothing of a slow server's progress, so a close goes by the line's rate. */
+  get isFinishing(): boolean {
+    return this.wireWait > 0;
+  }
+
   protected receive(chunk: Uint8Array): void {
-    this.deliver(chunk);
+    if (this.stale === undefined) this.deliver(chunk);
+    else this.stale += chunk.length;
   }
 
   override discardInput(): void {
+    if (this.inbox.size > READ_AHEAD / 2) this.dropHeldBackInput();
     super.discardInput();
     if (this.connection.isOpen) this.connection.discardInput();
   }
 
+  override beginClosing(): void {
+    this.movedAt = performance.now();
+    super.beginClosing();
+  }
+
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
     this.check();
-    if (!this.hasRoom()) return this.waitToWrite(cx);
+    // The answer to a write would be dropped with the stale input.
+    if (this.stale !== undefined && !this.isClosing || !this.hasRoom()) return this.waitToWrite(cx);
+    if (this.isClosing) this.movedAt = performance.now();
     const data = bytes.length > WRITE_AHEAD ? bytes.subarray(0, WRITE_AHEAD) : bytes;
     this.send(data);
     this.check();
@@ -61,10 +82,7 @@ export class TcpUart extends Link implements Uart {
   queued(): number {
     const { connection } = this;
     if (this.hasLostOutput || this.isCutShort || connection.state === "failed") this.check();
-    if (this.failure !== undefined) return 0;
-    // A socket reports room only in large steps, which a close would take for a stall.
-    const { unsent } = connection;
-    return unsent > 0 && this.isClosing ? unsent + connection.kernelBacklog() : unsent;
+    return this.failure === undefined ? connection.unsent : 0;
   }
 
   /** Some servers always end with a reset, so one counts as a loss only with a sign of that. */
@@ -74,30 +92,44 @@ export class TcpUart extends Link implements Uart {
     super.end(failure);
   }
 
+  /** Only its hanging up, which follows the end of the output, shows that a server has it all. */
   protected override *untilDelivered(): Steps<void> {
-    if (this.sent > SMALL_OUTPUT) yield* this.untilKernelIsEmpty();
+    if (this.sent > SMALL_OUTPUT && this.failure === undefined) {
+      this.isBacklogged = true;
+      const ms = Math.ceil(this.wireWait + this.closeTimeout);
+      yield* this.untilHungUp(ms);
+      if (this.failure === undefined) throw this.giveUp(ms);
+    }
     if (this.isCutShort) this.check();
   }
 
-  private *untilKernelIsEmpty(): Steps<void> {
-    for (let last, movedAt = 0; this.failure === undefined;) {
-      // The end of the stream counts as one byte.
-      const left = this.connection.kernelBacklog() - 1;
-      if (left <= 0) return;
-      this.isBacklogged = true;
-      if (left !== last) movedAt = performance.now();
-      const limit = this.closeTimeout + Math.min(left, this.largestStep) * this.byteTime;
-      if (performance.now() - movedAt > limit) {
-        const reason =
-          `the server has taken nothing for ${this.closeTimeout} ms, so ${left} bytes ` +
-          "were not sent. Check its flow control, or raise closeTimeout. The port is closed now.";
-        const { path } = this;
-        this.discardOutput();
-        throw new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason });
-      }
-      last = left;
-      yield* this.untilHungUp(BACKLOG_CHECK_MS);
-    }
+  private get wireWait(): number {
+    const allowed = this.movedAt + MAX_WIRE_WAIT_MS - performance.now();
+    return Math.max(Math.min(this.wire.msLeft, allowed), 0);
+  }
+
+  private giveUp(ms: number): DeviceError {
+    // A line that may only be slow is left to finish.
+    if (this.wire.msLeft === 0) this.discardOutput();
+    const reason =
+      `the server has not hung up within ${ms} ms, so the last of the output may not ` +
+      "have arrived. Check its flow control, or raise closeTimeout. The port is closed now.";
+    const { path } = this;
+    return new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason });
+  }
+
+  /** Drops the input until it has slowed to the line's rate. */
+  private dropHeldBackInput(): void {
+    this.stale = 0;
+    let [checks, calmChecks] = [0, 0];
+    const timer = setInterval(() => {
+      calmChecks = this.stale! <= 2 * STALE_CHECK_MS / this.byteTime + 1 ? calmChecks + 1 : 0;
+      this.stale = 0;
+      if (calmChecks < 2 && ++checks < MAX_STALE_CHECKS) return;
+      clearInterval(timer);
+      this.stale = undefined;
+      this.notify();
+    }, STALE_CHECK_MS).unref();
   }
 
   // deno-lint-ignore require-yield

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import type { SocketConstructorOpts } from "node:net";
 import { isatty, ReadStream } from "node:tty";
-import type { Inbox } from "../inbox.ts";
+import type { Inbox } from "@pendant/streams";
 import type { BindingPort } from "./binding.ts";
 import { unstalled } from "./promises.ts";
 

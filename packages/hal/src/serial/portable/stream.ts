@@ -2,8 +2,8 @@ import { Buffer } from "node:buffer";
 import { type Context, PENDING, type Poll, Waker } from "@pendant/futures";
 import type { Source } from "@pendant/streams";
 import { closedError, type DeviceError } from "../../errors.ts";
-import { Inbox } from "../inbox.ts";
 import { byteTime, type SerialSettings } from "../settings.ts";
+import { TimedInbox } from "../timed-inbox.ts";
 import type { OutputQueue } from "../uart.ts";
 import { WireTime } from "../wire-time.ts";
 import type { BindingPort } from "./binding.ts";
@@ -30,7 +30,7 @@ export class BindingStream implements Source, OutputQueue {
   protected readonly receiver: Receiver;
   /** One unplug is one error, so that `close` does not report it again. */
   protected failure: DeviceError | undefined = undefined;
-  private readonly inbox: Inbox;
+  private readonly inbox: TimedInbox;
   private readonly writer = new Waker();
   private readonly wire = new WireTime();
   private controls: Promise<unknown> = Promise.resolve();
@@ -47,7 +47,7 @@ export class BindingStream implements Source, OutputQueue {
     this.path = path;
     this.port = port;
     this.settings = settings;
-    const inbox: Inbox = this.inbox = new Inbox(path, () => inbox.size < READ_AHEAD);
+    const inbox: TimedInbox = this.inbox = new TimedInbox(path, () => inbox.size < READ_AHEAD);
     const onLoss = (cause?: unknown): void => {
       this.receiver.stop();
       inbox.fail(this.fail("read from", cause));
@@ -61,7 +61,7 @@ export class BindingStream implements Source, OutputQueue {
     return byteTime(this.settings);
   }
 
-  pollRead(cx: Context): Poll<Uint8Array> {
+  pollRead(cx: Context): Poll<Uint8Array | null> {
     if (this.inbox.size === 0) this.receiver.catchUp();
     const wasFull = this.inbox.size >= READ_AHEAD;
     const bytes = this.inbox.poll(cx);
@@ -83,10 +83,10 @@ export class BindingStream implements Source, OutputQueue {
   discardInput(): void {
     // The system holds no more than two inboxes do, and a device that never pauses must not hold us.
     for (let round = 0; round < 3; round++) {
-      this.inbox.take();
+      this.inbox.drop();
       this.receiver.catchUp();
     }
-    this.inbox.take();
+    this.inbox.drop();
   }
 
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
