@@ -1,4 +1,4 @@
-import { Notification } from "@pendant/futures";
+import { FutureList, Notification, PENDING, waitUntil } from "@pendant/futures";
 import {
   type Connection,
   formatAddress,
@@ -7,7 +7,7 @@ import {
   serve,
   SocketError,
 } from "@pendant/streams/net";
-import { type Scope, scope, type Task } from "@pendant/task";
+import { type Scope, scope, sleep, type Task } from "@pendant/task";
 import { say } from "./status.ts";
 
 const MAX_CLIENTS = 128;
@@ -15,11 +15,15 @@ const MAX_CLIENTS = 128;
 const MAX_BEHIND = 1024 * 1024;
 /** How long a client gets, at a stop, to take its last sentences. */
 const LAST_SENTENCES_MS = 2000;
+/** The first and the longest pause between the checks of a client that may have gone. */
+const CHECK_MS = { first: 10, longest: 10_000 };
 
 /** The TCP clients that get a copy of every sentence. */
 export class Clients {
   /** Each client, and the way to end its task. */
   private readonly connected = new Map<Connection, Notification>();
+  /** Those who wait for the last place to be taken. */
+  private readonly waiters = new FutureList();
 
   /**
    * Serves as a service of `s`, so that clients still get what its children send as they end.
@@ -57,21 +61,38 @@ export class Clients {
       const name = `client ${formatAddress(client.remoteAddress)}`;
       const ended = new Notification();
       this.connected.set(client, ended);
+      if (this.connected.size >= MAX_CLIENTS) this.waiters.resolveAll();
       say(`${name}: connected`);
-      s.defer(() => (client.abort(), say(`${name}: gone`)));
+      s.defer(() => {
+        if (client.state !== "closed") client.abort();
+        say(`${name}: gone`);
+      });
       s.defer(() => {
         const wasDropped = !this.connected.delete(client);
         return wasDropped ? undefined : client.close({ timeout: LAST_SENTENCES_MS });
       });
-      s.background(ignoreInput(client));
+      s.background(this.watch(client));
       yield* ended.wait();
     }, { self: this });
   }
-}
 
-/** A client that has finished sending may still be listening, so only a failure ends it. */
-function* ignoreInput(client: Connection): Task<void> {
-  while ((yield* client.read()).status === "data");
+  /**
+   * Ignores a client's input, and fails once it has gone. One that has finished sending may still be
+   * listening, and only writing tells. Sentences do that, and so does an empty line when places run out.
+   */
+  private *watch(client: Connection): Task<never> {
+    while ((yield* client.read()).status === "data");
+    const check = (): true | typeof PENDING => this.connected.size >= MAX_CLIENTS || PENDING;
+    for (let pause = CHECK_MS.first;; pause = Math.min(2 * pause, CHECK_MS.longest)) {
+      yield* waitUntil({ waiters: this.waiters, reason: "the last place to be taken", check });
+      // The first brings a reset, which fails the second.
+      for (let i = 0; i < 2; i++) {
+        yield* client.write("\r\n");
+        yield* client.flush();
+        yield* sleep(pause);
+      }
+    }
+  }
 }
 
 function isSocketError(error: unknown): boolean {

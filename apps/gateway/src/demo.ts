@@ -2,10 +2,9 @@ import { Notification } from "@pendant/futures";
 import { DeviceError, openPty, openSerial, type SerialPort } from "@pendant/hal";
 import { SimulatedSerial } from "@pendant/hal/sim";
 import type { Writer } from "@pendant/streams";
-import type { HostAndPort } from "@pendant/streams/net";
 import { type Scope, scope, sleep, type Task } from "@pendant/task";
 import { Feed } from "./feed.ts";
-import { gateway } from "./gateway.ts";
+import { gateway, type Outputs } from "./gateway.ts";
 import { formatSentence } from "./nmea.ts";
 
 const OPTIONS = { baudRate: 115_200 };
@@ -20,7 +19,7 @@ interface Receiver {
 }
 
 /** Runs the gateway on a receiver that falls silent, garbles a line and is unplugged. */
-export function demo(isLinux: boolean, serve?: HostAndPort): Task<void> {
+export function demo(isLinux: boolean, outputs: Outputs): Task<void> {
   const where = isLinux ? "on a pseudo-terminal" : "in memory";
   console.error(`No --port, so this is a simulated receiver ${where}. See --help.`);
   return scope(function* (s) {
@@ -31,7 +30,7 @@ export function demo(isLinux: boolean, serve?: HostAndPort): Task<void> {
       opened.notify();
       return port;
     }
-    s.background(gateway([new Feed("demo", open, { silence: SILENCE })], serve));
+    s.background(gateway([new Feed("demo", open, { silence: SILENCE })], outputs));
 
     yield* opened.wait();
     yield* sendFixes(receiver.device, [0, 1, 2]);

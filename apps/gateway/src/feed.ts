@@ -1,13 +1,15 @@
+import type { Future } from "@pendant/futures";
 import { DeviceError } from "@pendant/hal";
-import type { Line, Reader } from "@pendant/streams";
+import type { Line, ReadResult } from "@pendant/streams";
 import { SocketError } from "@pendant/streams/net";
 import type { Sender } from "@pendant/sync";
 import { retry, scope, sleep, type Task } from "@pendant/task";
+import { AisParts } from "./ais.ts";
 import { type Fault, type Found, scanLine } from "./nmea.ts";
 import { say } from "./status.ts";
 
 /** Far longer than any sentence. It bounds the memory that noise with no line ending can take. */
-const MAX_LINE = 4096;
+export const MAX_LINE = 4096;
 const BACKOFF = { retries: Infinity, minDelay: 200, maxDelay: 5000 };
 /** An absent port is reported this many times, and then waited for quietly. */
 const REPORTED_ATTEMPTS = 5;
@@ -17,9 +19,24 @@ const WARNINGS: Record<Fault, string> = {
   "no checksum": "it has no checksum, so it was cut short or comes from an older talker, " +
     "for which there is --unchecked",
   "no sentence": "it holds no sentence. If all are bad, check --baud",
+  "lone part": "it is a part of an AIS message whose other parts did not come",
 };
 
-/** The sentences of one line. */
+/** A line, with who sent it if its port has several senders. */
+export interface SentLine extends Line {
+  readonly sender?: string;
+}
+
+/** What a feed needs of a port. Any `Reader` has it. */
+export interface Lines extends AsyncDisposable {
+  readLine(
+    options: { timeout: number; maxLength: number },
+  ): Future<ReadResult<SentLine>> | Task<ReadResult<SentLine>>;
+  drainLines(options: { maxLength: number }): SentLine[];
+  abort(): void;
+}
+
+/** Sentences that go out together: those of one line, or all the parts of an AIS message. */
 export interface Message {
   readonly port: string;
   readonly found: readonly Found[];
@@ -28,6 +45,8 @@ export interface Message {
 export interface FeedOptions {
   /** After how many milliseconds without a line to warn. */
   readonly silence: number;
+  /** After how many milliseconds without a line to open the port again. By default, never. */
+  readonly reconnect?: number;
   /** Whether to pass on sentences that have no checksum. */
   readonly unchecked?: boolean;
   /** Whether it is waited for even at the start, as a server that boots more slowly must be. */
@@ -37,38 +56,37 @@ export interface FeedOptions {
 /** The sentences of one port, across any number of unplugs. */
 export class Feed {
   readonly name: string;
-  private readonly open: () => Task<Reader>;
+  private readonly open: () => Task<Lines>;
   private readonly options: FeedOptions;
   private readonly counts = { sentences: 0, "bad lines": 0, silences: 0, reconnects: 0 };
   private readonly warned = new Set<Fault>();
   /** The end of the last piece of an overlong line, where a sentence may have begun. */
-  private carried = "";
+  private carried = { sender: undefined as string | undefined, text: "" };
+  private readonly aisParts = new AisParts(() => this.noteFault("lone part"));
 
-  constructor(name: string, open: () => Task<Reader>, options: FeedOptions) {
+  constructor(name: string, open: () => Task<Lines>, options: FeedOptions) {
     this.name = name;
     this.open = open;
     this.options = options;
   }
 
   /** Opens a port that must be there at the start. `follow` opens any other. */
-  *openAtStart(): Task<Reader | undefined> {
+  *openAtStart(): Task<Lines | undefined> {
     return this.options.mayBeLate ? undefined : yield* this.open();
   }
 
   /** Reads `port`, and after an unplug its successors, until it is cancelled. */
-  *follow(port: Reader | undefined, messages: Sender<Message>): Task<never> {
+  *follow(port: Lines | undefined, messages: Sender<Message>): Task<never> {
     port ??= yield* this.openWhenBack();
     for (let pause = BACKOFF.minDelay;; this.counts.reconnects++) {
       this.say("connected");
       const { sentences } = this.counts;
       try {
-        yield* this.listen(port, messages);
-        this.say("lost. The other end closed it.");
+        this.say(`lost. ${yield* this.listen(port, messages)}`);
       } catch (error) {
         if (!isLoss(error)) throw error;
         this.say(`lost. ${error.message}`);
       }
-      this.carried = "";
       // A port that opens and then fails at once must not be reopened in a tight loop.
       if (this.counts.sentences > sentences) pause = BACKOFF.minDelay;
       yield* sleep(pause);
@@ -81,33 +99,39 @@ export class Feed {
     this.say(Object.entries(this.counts).map(([name, count]) => `${name} ${count}`).join(", "));
   }
 
-  private listen(port: Reader, messages: Sender<Message>): Task<void> {
+  /** Reads until the port ends or has been silent for too long, and says which. */
+  private listen(port: Lines, messages: Sender<Message>): Task<string> {
+    const { silence, reconnect = Infinity } = this.options;
     return scope(function* (s) {
       s.use(port);
       s.defer(() => this.sendLeftOver(port, messages));
       for (let wasSilent = false;;) {
         // Room first: a slow output then holds up the read, and a cancel finds no line in hand.
         using room = yield* messages.reserve();
-        const line = yield* port.readLine({ timeout: this.options.silence, maxLength: MAX_LINE });
-        if (line.status === "finished") return;
-        const isSilent = line.status === "timeout";
+        const timeout: number = wasSilent ? reconnect - silence : Math.min(silence, reconnect);
+        const line: ReadResult<SentLine> = yield* port.readLine({ timeout, maxLength: MAX_LINE });
+        if (line.status === "finished") return "The other end closed it.";
+        const isSilent: boolean = line.status === "timeout";
+        if (isSilent && (wasSilent || reconnect <= silence)) return `No line for ${reconnect} ms.`;
         if (isSilent !== wasSilent) this.noteSilence(wasSilent = isSilent);
-        const message = isSilent ? undefined : this.accept(line);
+        const message = line.status === "data" ? this.accept(line) : undefined;
         if (message !== undefined) room?.commit(message);
       }
     }, { self: this });
   }
 
   /** A port reads ahead, so on a cancel it may hold lines that nobody has asked for yet. */
-  private *sendLeftOver(port: Reader, messages: Sender<Message>): Task<void> {
+  private *sendLeftOver(port: Lines, messages: Sender<Message>): Task<void> {
     const lines = port.drainLines({ maxLength: MAX_LINE });
     port.abort();
-    for (const message of lines.flatMap((line) => this.accept(line) ?? [])) {
-      yield* messages.send(message);
-    }
+    const last = lines.flatMap((line) => this.accept(line) ?? []);
+    // What the port's successor sends does not go on from here.
+    this.carried.text = "";
+    this.aisParts.clear();
+    for (const message of last) yield* messages.send(message);
   }
 
-  private openWhenBack(): Task<Reader> {
+  private openWhenBack(): Task<Lines> {
     return retry(this.open, {
       ...BACKOFF,
       shouldRetry: isLoss,
@@ -119,13 +143,13 @@ export class Feed {
   }
 
   /** Counts a line, and gives its message if it holds a valid sentence. */
-  private accept({ data, fragment }: Line): Message | undefined {
-    const { found, fault, rest } = fragment
-      ? scanLine(this.carried + data)
-      : scanLine(data, this.options.unchecked);
-    this.carried = fragment ? rest.slice(-MAX_LINE) : "";
+  private accept({ data, fragment, sender }: SentLine): Message | undefined {
+    const carried = this.carried.sender === sender ? this.carried.text : "";
+    const scan = fragment ? scanLine(carried + data) : scanLine(data, this.options.unchecked);
+    this.carried = { sender, text: fragment ? scan.rest.slice(-MAX_LINE) : "" };
+    const found = scan.found.flatMap((one) => this.aisParts.add(one, sender));
     this.counts.sentences += found.length;
-    if (fault !== undefined) this.noteFault(fault);
+    if (scan.fault !== undefined) this.noteFault(scan.fault);
     return found.length > 0 ? { port: this.name, found } : undefined;
   }
 

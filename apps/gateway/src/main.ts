@@ -6,6 +6,7 @@ import { type Flags, HELP, parseFlags } from "./flags.ts";
 import { gateway } from "./gateway.ts";
 import { openPort } from "./sources.ts";
 import { quit } from "./status.ts";
+import { Targets } from "./targets.ts";
 
 /** How long a stop waits for standard output to be read. */
 const STOP_MS = 30_000;
@@ -44,10 +45,12 @@ function withStopLimit(work: Task<unknown>): Task<unknown> {
   });
 }
 
-const { ports, baudRate, silence, serve, unchecked, help } = await readFlags();
+const { ports, baudRate, silence, reconnect, serve, send, unchecked, help } = await readFlags();
+const outputs = { serve, targets: new Targets(send) };
 const feeds = ports.map((port) =>
-  new Feed(port.name, () => openPort(port, baudRate), {
+  new Feed(port.name, () => openPort(port, baudRate, outputs.targets), {
     silence,
+    reconnect: port.kind === "device" ? Infinity : reconnect,
     unchecked,
     mayBeLate: port.kind === "tcp" || port.kind === "rfc2217",
   })
@@ -57,8 +60,8 @@ try {
   if (help) console.log(HELP);
   else {
     const work = feeds.length > 0
-      ? gateway(feeds, serve)
-      : demo(process.platform === "linux", serve);
+      ? gateway(feeds, outputs)
+      : demo(process.platform === "linux", outputs);
     await main(withStopLimit(work), { grace: 2 * STOP_MS });
   }
 } catch (error) {

@@ -16,7 +16,7 @@ export interface Found {
 }
 
 /** Why a line, or a part of one, was skipped. */
-export type Fault = "wrong checksum" | "no checksum" | "no sentence";
+export type Fault = "wrong checksum" | "no checksum" | "no sentence" | "lone part";
 
 /** What a line holds. */
 export interface Scan {

@@ -37,6 +37,7 @@ test("a bad flag gets one line that names it", async () => {
     assertRefused(["--port", "tcp://me@127.0.0.1:1"], 2, /--port takes a device/),
     assertRefused(["--port", "rfc2217://[::1::1]:1"], 2, /--port takes a device/),
     assertRefused(["--serve", "65536"], 2, /--serve takes PORT or HOST:PORT/),
+    assertRefused(["--send", "udp://plotter:10110"], 2, /--send takes udp:\/\/IP:PORT/),
     assertRefused(["gps.log"], 2, /gps\.log/),
   ]);
 });

@@ -8,10 +8,11 @@ import { channel } from "@pendant/sync";
 import { fromPromise, never, retry, run, scope, withTimeout } from "@pendant/task";
 import { until } from "../../../packages/hal/test/conformance/serial.ts";
 import { Rfc2217Server } from "../../../packages/hal/test/rfc2217-server.ts";
+import { NEEDS_NAMESPACES, startIsolated } from "../../../packages/streams/test/shell.ts";
 import { needsProgram } from "../../../scripts/needs-program.ts";
 import { Feed } from "../src/feed.ts";
 import { formatSentence } from "../src/nmea.ts";
-import { connected, Gateway, LINUX_ONLY } from "./rig.ts";
+import { connected, Gateway, LINUX_ONLY, MAIN } from "./rig.ts";
 
 const GPSD = needsProgram("gpsd");
 const numbered = (number) => formatSentence(`GPTXT,${number}`);
@@ -110,6 +111,95 @@ test("datagrams may hold several sentences, part of one, or no ending", LINUX_ON
   assert.equal(await gateway.stop(), 143);
   gateway.assertPrinted(5);
   assert.match(gateway.stderr, /udp:.*sentences 4, bad lines 0/);
+});
+
+/** A gateway that reads a UDP port, with two talkers and a plotter. */
+async function hearing(t, flags = []) {
+  const port = await freePort(openUdp);
+  const gateway = new Gateway(t, ["--port", `udp://127.0.0.1:${port}`, "--serve", "0", ...flags]);
+  await gateway.listen().says(/serving on[^]*udp:.*connected/);
+  const plotter = await connect({ port: Number(/serving on .*:(\d+)/.exec(gateway.stderr)[1]) });
+  const sockets = [await openUdp(), await openUdp()];
+  t.after(() => (plotter.abort(), Promise.all(sockets.map((socket) => socket.close()))));
+  await gateway.says(/client .*: connected/);
+  async function send(talker, text) {
+    await sockets[talker].send(text, { host: "127.0.0.1", port });
+    await sockets[talker].flush();
+  }
+  return { gateway, plotter, send };
+}
+
+test("a sentence is neither cut nor joined by another sender's datagram", async (t) => {
+  const { gateway, send } = await hearing(t, ["--unchecked"]);
+  await send(0, "$SDDPT,12");
+  await send(1, "$HEHDT,274.1\r\n");
+  await send(0, "3.5\r\n$SDDPT,9");
+  await send(0, "$SDDPT,7\r\n");
+  await gateway.prints(3);
+  await gateway.stop();
+  assert.deepEqual(gateway.messages.map(({ fields }) => fields[0]), ["274.1", "123.5", "7"]);
+});
+
+test("the parts of an AIS message go out together, and a lone one does not", async (t) => {
+  const { gateway, plotter, send } = await hearing(t);
+  const part = (ship, number) =>
+    formatSentence(`AIVDM,2,${number},4,A,${ship},0`).replace("$", "!");
+  await send(0, part("lost", 1));
+  await send(1, part("late", 2));
+  for (const number of [1, 2]) for (const ship of [0, 1]) await send(ship, part(ship, number));
+  await gateway.prints(4);
+  await gateway.stop();
+  const expected = part(0, 1) + part(0, 2) + part(1, 1) + part(1, 2);
+  assert.equal((await plotter.readAllText()).data, expected);
+  assert.match(gateway.stderr, /sentences 4, bad lines 2/);
+});
+
+test("it shares a broadcast port, and does not hear what it sends there", LINUX_ONLY, async (t) => {
+  await using plotter = await openUdp({ host: "127.255.255.255", reuseAddress: true });
+  const url = `udp://127.255.255.255:${plotter.address.port}`;
+  const gateway = new Gateway(t, ["--port", url, "--send", url]).listen();
+  await gateway.says(/connected/);
+  await using talker = await openUdp({ host: "127.0.0.1", broadcast: true });
+  for (const number of [0, 1]) {
+    await talker.send(numbered(number), plotter.address);
+    const copies = [await plotter.receive(), await plotter.receive()];
+    for (const { data } of copies) assert.equal(new TextDecoder().decode(data), numbered(number));
+    assert.notEqual(copies[0].from.port, copies[1].from.port);
+  }
+  await gateway.stop();
+  gateway.assertPrinted(2);
+});
+
+test("it joins a multicast group", NEEDS_NAMESPACES, async (t) => {
+  const network = "ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo";
+  const talk = `while sleep 0.1; do echo "\\$GPTXT,0*53" >/dev/udp/239.192.0.4/60004; done`;
+  const line = `${network}; (${talk}) & "$@" | head -1; kill $!`;
+  const flags = ["--port", "udp://239.192.0.4:60004"];
+  const gateway = new Gateway(t, flags, (args) => startIsolated(line, MAIN, args)).listen();
+  await gateway.ended;
+  gateway.assertPrinted(1);
+});
+
+test("a network source that stays silent is opened again", async (t) => {
+  await using talker = await listen({ port: 0 });
+  const source = `tcp://127.0.0.1:${talker.address.port}`;
+  const gateway = new Gateway(t, ["--port", source, "--silence", "20", "--reconnect", "50"]);
+  await using silent = await talker.accept();
+  assert.equal((await silent.read()).status, "finished");
+  await using _next = await talker.accept();
+  await gateway.listen().says(/silent: .*\n.*lost. No line for 50 ms/);
+});
+
+test("clients that have gone give up their places, and one that listens does not", async (t) => {
+  const { feed, port, join } = await serving(t);
+  const listening = await join();
+  await listening.writer.close();
+  for (let i = 0; i < 200; i++) await (await connect({ port })).close();
+  const late = await join();
+  await feed.write(numbered(0));
+  for (const client of [late, listening]) {
+    assert.equal((await client.readUntil("*")).data.trim(), "$GPTXT,0");
+  }
 });
 
 test("an address that is in use gets one line", async (t) => {
