@@ -9,18 +9,19 @@ import { fileURLToPath } from "node:url";
 import { type Handler, listen, serve } from "@pendant/streams/net";
 import { run } from "@pendant/task";
 import { liveHeap } from "../../../../test-support/heap.ts";
+import { longestTurn, TURN } from "../longest-turn.ts";
 import type { Contender, MeasuredRow, Row } from "../row.ts";
 
-/** Starts a server, and gives its port. */
-type Server = () => Promise<number>;
+/** Starts a server. `stop` drops all its clients at once. */
+type Server = () => Promise<{ port: number; stop(): Promise<unknown> }>;
 /** Gives the client an order. `value` is its answer, and `cpu` the server's microseconds. */
 type Ask = (order: string, count: number) => Promise<{ value: number; cpu: number }>;
 
 function pendant(handler: Handler): Server {
   return async () => {
     const listener = await listen({ port: 0 });
-    void run(serve(listener, handler, { limit: Infinity }));
-    return listener.address.port;
+    const server = run(serve(listener, handler, { limit: Infinity, drain: 0 }));
+    return { port: listener.address.port, stop: () => (server.cancel(), server.catch(() => {})) };
   };
 }
 
@@ -28,7 +29,13 @@ function raw(handler: (socket: net.Socket) => void): Server {
   return async () => {
     const server = net.createServer({ noDelay: true }, handler).listen(0, "127.0.0.1");
     await once(server, "listening");
-    return (server.address() as net.AddressInfo).port;
+    const sockets = new Set<net.Socket>();
+    server.on("connection", (socket) => sockets.add(socket));
+    function stop(): Promise<unknown> {
+      for (const socket of sockets) socket.resetAndDestroy();
+      return once(server.close(), "close");
+    }
+    return { port: (server.address() as net.AddressInfo).port, stop };
   };
 }
 
@@ -71,11 +78,12 @@ function row(
   name: string,
   servers: Record<string, Server>,
   metrics: MeasuredRow["metrics"],
-  measure: (ask: Ask) => Promise<Record<string, number>>,
+  measure: (ask: Ask, stop: () => Promise<unknown>) => Promise<Record<string, number>>,
 ): Row {
   const contender = (server: Server): Contender => async () => {
+    const { port, stop } = await server();
     const script = fileURLToPath(new URL("./net/client.ts", import.meta.url));
-    const client = spawn("node", ["--no-warnings", script, String(await server())], {
+    const client = spawn("node", ["--no-warnings", script, String(port)], {
       stdio: ["pipe", "pipe", "inherit"],
     });
     const answers = createInterface(client.stdout)[Symbol.asyncIterator]();
@@ -87,7 +95,7 @@ function row(
         if (done) throw new Error("The client has failed.");
         const { user, system } = process.cpuUsage(before);
         return { value: Number(value), cpu: user + system };
-      });
+      }, stop);
   };
   const entries = Object.entries(servers).map(([name, server]) => [name, contender(server)]);
   return { name, workload: "TCP", metrics, contenders: Object.fromEntries(entries) };
@@ -122,6 +130,15 @@ export const rows: Row[] = [
       await ask("idle", 2000);
       return { heap: (await liveHeap() - heap) / 2000 };
     }),
+    footprint: true,
+  },
+  {
+    ...row(
+      "10,000 TCP connections, opened and then dropped at once",
+      echoServers,
+      TURN,
+      (ask, stop) => longestTurn(() => ask("idle", 10_000).then(stop)),
+    ),
     footprint: true,
   },
 ];

@@ -3,8 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
 import { createInterface } from "node:readline";
-import { openProcess } from "@pendant/streams/process";
+import { type ChildProcess, openProcess } from "@pendant/streams/process";
 import { run, scope } from "@pendant/task";
+import { longestTurn, TURN } from "../longest-turn.ts";
 import type { Contender, Row } from "../row.ts";
 
 /** Runs a program `count` times, with all three pipes, and counts the lines that it prints. */
@@ -46,6 +47,19 @@ function running(command: string, args: string[], count: number): Row["contender
   };
 }
 
+/** Each has a child of its own that ignores SIGTERM, which is the most work to end. */
+const disposing: Contender = async () => {
+  const script = `sh -c 'trap "" TERM; echo; exec sleep 60' & wait`;
+  const children: ChildProcess[] = [];
+  while (children.length < 200) {
+    const child = await openProcess("sh", ["-c", script], { killAfter: 500 });
+    await child.stdout.readLine();
+    children.push(child);
+  }
+  return () =>
+    longestTurn(() => Promise.all(children.map((child) => child[Symbol.asyncDispose]())));
+};
+
 export const rows: Row[] = process.platform === "win32" ? [] : [
   {
     name: "child process: start, read a line, wait",
@@ -60,5 +74,12 @@ export const rows: Row[] = process.platform === "win32" ? [] : [
     operations: 100_000,
     expected: 100_000,
     contenders: running("seq", ["100000"], 1),
+  },
+  {
+    name: "200 child processes, disposed at once",
+    workload: "child processes",
+    metrics: TURN,
+    contenders: { await: disposing },
+    footprint: true,
   },
 ];

@@ -5,6 +5,7 @@ import {
   type Future,
   FutureList,
   PENDING,
+  sleep,
   timeout,
   UsageError,
   waitUntil,
@@ -25,6 +26,8 @@ import { Listener } from "./listener.ts";
 
 /** How long a TCP client may take nothing of a finished reply. Room shows only every megabyte or so. */
 const STALL_MS = 60_000;
+/** Cancelling thousands of handlers in one turn would hold up the event loop. */
+const CANCELS_PER_TURN = 32;
 
 /** Serves one connection. `stopping` aborts when the server has begun to drain. */
 export type Handler = (connection: Connection, stopping: AbortSignal) => TaskOrPromise<unknown>;
@@ -107,7 +110,11 @@ export function serve(
   function* limitDrain(): Task<void> {
     yield* until("the server to stop", () => hasStopped);
     yield* timeout(allEnded(), drain);
-    for (const task of running.values()) task.cancel();
+    let count = 0;
+    for (const task of running.values()) {
+      task.cancel();
+      if (++count % CANCELS_PER_TURN === 0) yield* sleep(1);
+    }
   }
 
   return scope(function* (s) {

@@ -66,7 +66,8 @@ const orders: Record<string, (count: number) => Promise<number>> = {
       const socket = await open();
       socket.write("?");
       await once(socket, "data");
-      held.push(socket);
+      // The server may drop it.
+      held.push(socket.on("error", () => {}));
     }
     return held.length;
   },
