@@ -155,7 +155,8 @@ export class LinuxPortBinding implements BindingPortInterface {
 
   /** Gives the rate that the driver reports. */
   async getBaudRate(): Promise<{ baudRate: number }> {
-    await this.#control("get baud rate", () => ready());
+    // The rate is known already, but only asking the driver something shows an unplug.
+    await this.#control("get baud rate", () => this.#port.flush({ timeout: 0 }));
     return { baudRate: this.#port.actualBaudRate };
   }
 

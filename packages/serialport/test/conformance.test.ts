@@ -374,6 +374,15 @@ function conform(which: string, exported) {
       assert.ok(FLOOD.subarray(0, 8000).equals((await device.readExact(8000)).data));
     });
 
+    test("succeeds after an unplug that only a drain and a query of the rate have met", async (t) => {
+      const { device, port } = await connect(t);
+      await port.write(bytes("AT"));
+      device.abort();
+      await assert.rejects(port.getBaudRate());
+      await assert.rejects(port.drain());
+      await port.close();
+    });
+
     test("succeeds after an unplug, which fails reads and writes", async (t) => {
       const { device, port } = await connect(t);
       const reading = readText(port);

@@ -91,10 +91,10 @@ export class Tty extends Descriptor implements Uart {
   }
 
   queued(): number {
-    if (this.file.driver.line === "pty" || this.signals.isClosed) return 0;
+    if (this.signals.isClosed) return 0;
     const result = this.query(REQUEST.TIOCOUTQ);
     if (result < 0) throw this.failure(result, "flush");
-    return this.backlog.count(result, this.settings);
+    return this.file.driver.line === "pty" ? 0 : this.backlog.count(result, this.settings);
   }
 
   /** Only a close empties the queue of a ttyUSB, or a UART's own buffer. */
