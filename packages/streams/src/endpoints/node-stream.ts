@@ -1,5 +1,4 @@
-import type { Socket } from "node:net";
-import { isSocket, linger, tryReset, unreportedReset } from "./node-socket.ts";
+import { isSocket, linger, type NodeSocket, tryReset, unreportedReset } from "./node-socket.ts";
 
 /** What Node's readable and writable streams have in common. */
 export interface NodeStream extends Referenced {
@@ -26,7 +25,7 @@ export class SharedState {
   /** Whether the reader has closed, and left it to the writer to destroy the stream. */
   isReaderClosed = false;
   /** For TLS, the socket beneath, if it is known. */
-  transport: Socket | undefined = undefined;
+  transport: NodeSocket | undefined = undefined;
   /** A failure of a socket that its stream has not been told of. */
   failure: Error | undefined = undefined;
   private readonly stream: NodeStream;
@@ -77,7 +76,8 @@ export class SharedState {
   /** Frees the stream at once, so that the peer sees a failure if the transport can show one. */
   reset(): void {
     const { stream } = this;
-    const socket = this.isTcp && (this.transport ?? (!("encrypted" in stream) && stream as Socket));
+    const socket = this.isTcp &&
+      (this.transport ?? (!("encrypted" in stream) && stream as NodeSocket));
     if (this.isReset || !socket || !tryReset(socket)) return this.destroy();
     this.isReset = true;
     // Node corrupts its heap if a TLS socket that is writing is destroyed before this.

@@ -28,7 +28,7 @@ async function look(): Promise<Set<number>> {
     const [state, , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 3);
     (state === "Z" ? dead : alive).add(Number(group));
   }
-  return dead.difference(alive);
+  return new Set([...dead].filter((group) => !alive.has(group)));
 }
 
 async function readStats(): Promise<string[]> {

@@ -10,6 +10,7 @@ import { Duplex, pipe } from "@pendant/streams";
 import { connect, listen, serve } from "@pendant/streams/net";
 import { openProcess } from "@pendant/streams/process";
 import { never, run } from "@pendant/task";
+import { runtime } from "../../../../test-support/runtime.ts";
 import { scratchDirectory, socketPair } from "../support.ts";
 import { makeCertificate } from "./support.ts";
 
@@ -144,6 +145,16 @@ const TRANSPORTS = {
       const [client, server] = await socketPair();
       const [near, far] = isServer ? [server, client] : [client, server];
       return [Duplex.over(near, options), Duplex.over(far)];
+    },
+  },
+  ...runtime === "deno" && {
+    "a Deno connection": {
+      ways: ALL_WAYS.filter((way) => !CUTS.includes(way)),
+      async open(isServer) {
+        using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+        const ends = await Promise.all([Deno.connect(listener.addr), listener.accept()]);
+        return (isServer ? ends.reverse() : ends).map((end) => Duplex.over(end));
+      },
     },
   },
   "a network serial port": {
