@@ -26,7 +26,7 @@ async function start(t, handler, options?) {
   const ended = server.catch((error) => error);
   const clients = [];
   t.after(async () => {
-    for (const client of clients) await client.close();
+    for (const client of clients) await client.close().catch(() => {});
     server.cancel();
     await ended;
   });
