@@ -94,7 +94,10 @@ function checkDescriptors(): void {
 function startError(cause: unknown, { command, cwd }: Settings): unknown {
   const code = codeOf(cause);
   if (typeof code !== "string" || !/^E[A-Z0-9]+$/.test(code)) return cause;
-  const reason = /^(ENOENT|ENOTDIR)$/.test(code) && cwd !== undefined && isNoDirectory(cwd)
+  const mayBeCwd = /^(ENOENT|ENOTDIR)$/.test(code) && cwd !== undefined;
+  const reason = mayBeCwd && !isPermitted({ name: "read", path: cwd })
+    ? `there is no such program, or its cwd, ${cwd}, is not a directory`
+    : mayBeCwd && isNoDirectory(cwd)
     ? `its cwd, ${cwd}, is not a directory`
     : code === "ENOENT"
     ? "there is no such program, or no interpreter for it" +
@@ -112,7 +115,7 @@ function startError(cause: unknown, { command, cwd }: Settings): unknown {
 
 function isNoDirectory(path: string): boolean {
   try {
-    return isPermitted({ name: "read", path }) && !statSync(path).isDirectory();
+    return !statSync(path).isDirectory();
   } catch {
     return true;
   }
