@@ -73,7 +73,9 @@ export class ErrorSource extends OutputSource {
     // What is kept starts with a whole line, if one starts soon.
     const kept = this.inbox.take();
     const start = Math.max(kept.subarray(0, CHUNK_SIZE).indexOf(LF), 0) + 1;
-    this.inbox.put(kept.subarray(start));
+    for (let at = start; at < kept.length; at += CHUNK_SIZE) {
+      this.inbox.put(kept.subarray(at, at + CHUNK_SIZE));
+    }
     this.noteGap(start);
     const notice = `${
       this.isInLine ? "\n" : ""

@@ -18,6 +18,8 @@ const DYING_MS = 500;
 
 /** A child's `stdout`: read ahead from the start, up to a limit at which the child has to wait. */
 export class OutputSource extends NodeSource {
+  /** So all that is unread stays in the inbox, where it is counted. */
+  override readonly givesChunksAway = true;
   declare protected readonly stream: Readable;
   /** Whether the child must not be held up, since it is being ended. */
   protected isDraining = false;
