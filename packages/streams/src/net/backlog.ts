@@ -9,7 +9,7 @@ import { noteSecured } from "./tls.ts";
 /** How many connections the kernel holds while the event loop is busy, and so the largest burst. */
 export const KERNEL_BACKLOG = 4096;
 /** A burst may exceed the backlog for as long as some connection is accepted this often. */
-const BURST_MS = 250;
+const BURST_MS = 2000;
 /** A client that has not finished its TLS handshake by then loses its place. */
 const HANDSHAKE_MS = 10_000;
 
