@@ -13,6 +13,7 @@ import {
 } from "@pendant/futures";
 import { codeOf } from "../endpoints/host.ts";
 import { ChildProcess } from "./child-process.ts";
+import { spawnWithStdio } from "./inherit.ts";
 import { type ProcessOptions, type Settings, settingsOf } from "./options.ts";
 import { isPermitted } from "../permissions.ts";
 
@@ -60,7 +61,8 @@ class Starting extends Future<ChildProcess> {
     this.state = "failing";
     try {
       checkDescriptors();
-      const child = spawn(command, args, { cwd, env, stdio, detached: hasGroup });
+      const options = { cwd, env, detached: hasGroup };
+      const child = spawnWithStdio(stdio, (stdio) => spawn(command, args, { ...options, stdio }));
       if (child.pid !== undefined) return new ChildProcess(child, settings);
       child.on("error", (error) => this.fail(error));
     } catch (error) {
@@ -92,7 +94,10 @@ function checkDescriptors(): void {
 function startError(cause: unknown, { command, cwd }: Settings): unknown {
   const code = codeOf(cause);
   if (typeof code !== "string" || !/^E[A-Z0-9]+$/.test(code)) return cause;
-  const reason = /^(ENOENT|ENOTDIR)$/.test(code) && cwd !== undefined && isNoDirectory(cwd)
+  const mayBeCwd = /^(ENOENT|ENOTDIR)$/.test(code) && cwd !== undefined;
+  const reason = mayBeCwd && !isPermitted({ name: "read", path: cwd })
+    ? `there is no such program, or its cwd, ${cwd}, is not a directory`
+    : mayBeCwd && isNoDirectory(cwd)
     ? `its cwd, ${cwd}, is not a directory`
     : code === "ENOENT"
     ? "there is no such program, or no interpreter for it" +
@@ -110,7 +115,7 @@ function startError(cause: unknown, { command, cwd }: Settings): unknown {
 
 function isNoDirectory(path: string): boolean {
   try {
-    return isPermitted({ name: "read", path }) && !statSync(path).isDirectory();
+    return !statSync(path).isDirectory();
   } catch {
     return true;
   }
