@@ -10,7 +10,6 @@ import * as constants from "../src/sys/constants.ts";
 import { ERRNO } from "../src/sys/errno.ts";
 import { DIRENT64 } from "../src/sys/files.ts";
 import { SIGACTION } from "../src/sys/interrupt-signal.ts";
-import { AIOCB, FILE } from "../src/sys/thread-exit.ts";
 import { needsLinux } from "./serial-support.ts";
 
 type Claims = [expression: string, value: number][];
@@ -39,7 +38,7 @@ function layout(struct: string, fields: Record<string, number>): Claims {
 const numbers = Object.entries(constants).filter(([, value]) =>
   typeof value === "number"
 ) as Claims;
-const isLibcs = ([name]: Claims[0]): boolean => /^(AF|SOCK|SIGEV)_|_OK$/.test(name);
+const isLibcs = ([name]: Claims[0]): boolean => /^(AF|SOCK)_|_OK$/.test(name);
 
 const KERNEL_HEADERS = [
   ...["errno", "ioctls", "poll", "signal", "termbits", "termios", "unistd"].map((name) =>
@@ -77,12 +76,10 @@ describe("the numbers of the binding", { skip: needsLinux.skip || gcc.skip }, ()
   }
 
   it("are those of libc's headers", () =>
-    compile(["aio.h", "dirent.h", "signal.h", "stdio.h", "sys/socket.h", "unistd.h"], [
+    compile(["dirent.h", "signal.h", "sys/socket.h", "unistd.h"], [
       ...numbers.filter(isLibcs),
       ...layout("sigaction", SIGACTION),
-      ...layout("aiocb", AIOCB),
       ...layout("dirent", DIRENT64),
-      ...layout("_IO_FILE", FILE),
     ], []));
 
   it("would be found out if one were wrong", () =>

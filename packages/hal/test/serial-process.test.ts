@@ -46,17 +46,20 @@ describe("a process with a port", needsLinux, () => {
     });
   }
 
-  const ends = {
-    pool: ["throw", "exit", "terminate", "kill"],
-    plain: ["throw", "exit", "terminate"],
-  };
-  for (const [kind, ways] of Object.entries(ends)) {
-    for (const way of ways) {
-      it(`gets its port back from a ${kind} worker that ends by ${way}`, async () => {
-        assert.equal(await output("lost-worker", kind, way), "0");
-      });
-    }
+  for (const way of ["throw", "exit", "terminate", "kill"]) {
+    it(`gets its port back from a pool's worker that ends by ${way}`, async () => {
+      assert.equal(await output("lost-worker", way), "0");
+    });
   }
+
+  it("keeps open a descriptor that a lost worker's own thread may still use", async () => {
+    assert.equal(await output("lost-worker", "lent"), "1");
+  });
+
+  const onDeno = { skip: runtime !== "deno" && "only Deno lets a terminated worker spin on" };
+  it("closes a terminated worker's port only once that has stopped", onDeno, async () => {
+    assert.equal(await output("lost-worker", "spin"), "1 0");
+  });
 
   for (const thread of ["main", "worker"]) {
     it(`has no false timeout when its ${thread} thread stalls just after the first open`, async () => {
@@ -80,7 +83,7 @@ describe("a process with a port", needsLinux, () => {
     const flags = ["--conditions=pendant-source", "--no-experimental-ffi"];
     assert.equal(outputWith(flags, "exit", "trips"), "done");
     assert.equal(outputWith(flags, "worker", "terminate"), "line 0,line 1,line 2");
-    assert.equal(outputWith(flags, "lost-worker", "pool", "terminate"), "0");
+    assert.equal(outputWith(flags, "lost-worker", "terminate"), "0");
   });
 
   it(

@@ -56,10 +56,10 @@ export class KernelBus extends SharedBus {
   /** Makes one blocking call. */
   protected ioctl(operation: string, request: number, struct: Struct): Steps<jobs.IoctlReply> {
     this.checkOpen(operation);
-    const { path, fd } = this.file;
+    const { sys, path, fd } = this.file;
     const argument = { bytes: struct.bytes, pointers: struct.pointers };
     // There is one job at a time, so the pool always has room.
-    const job = this.pool.trySubmit("ioctl", path, fd, request, argument)!;
+    const job = this.pool.trySubmit("ioctl", path, sys.lend(fd), request, argument)!;
     this.isDescriptorInUse = true;
     return this.runJob(operation, job);
   }
@@ -68,7 +68,8 @@ export class KernelBus extends SharedBus {
     let outcome!: Result<T>;
     this.track(job, (result) => {
       outcome = result;
-      if (this.isDescriptorInUse && this.isClosed) this.file.sys.close(this.file.fd);
+      const { sys, fd } = this.file;
+      if (this.isDescriptorInUse) this.isClosed ? sys.close(fd) : sys.adopt(fd);
       this.isDescriptorInUse = false;
     });
     yield this.idle();

@@ -5,7 +5,6 @@ import { addressOfFunction, type Ffi, LIBPTHREAD } from "./ffi/ffi.ts";
 import { type FileCall, finishedJob, type Job, makeCalls } from "./file-calls.ts";
 import { claimInterruptSignal } from "./interrupt-signal.ts";
 import type { Sys } from "./sys.ts";
-import type { OpenDescriptors } from "./thread-exit.ts";
 
 /** Makes the calls in which a driver may take its time, even on a non-blocking descriptor. */
 export interface Background {
@@ -18,8 +17,7 @@ export interface Background {
   keepReady(): Disposable;
 }
 
-/** Like `sys`, it records in `opened` what it opens and closes. */
-export function bindBackground(ffi: Ffi, sys: Sys, opened: OpenDescriptors): Background {
+export function bindBackground(ffi: Ffi, sys: Sys): Background {
   const { size } = ffi;
   let claimed: number | undefined;
   const signal = (): number => claimed ??= claimInterruptSignal(ffi);
@@ -39,13 +37,13 @@ export function bindBackground(ffi: Ffi, sys: Sys, opened: OpenDescriptors): Bac
     canInterrupt: () => hasWorkers && signal() !== 0,
     call(fd, calls): Job {
       if (!hasWorkers) return finishedJob(makeCalls(sys, fd, calls));
-      return threads.call(fd, calls, opened.addSlow);
+      return threads.call(sys.lend(fd), calls, sys.adopt);
     },
     // `close` takes one integer, so it can be a bare thread's start routine. That costs far less
     // than a worker, needs no permission, and is not waited for when the process exits.
     close(fd): Job {
       const id = new BigUint64Array(1);
-      opened.remove(fd);
+      sys.lend(fd);
       if (create(id, size(0), closeRoutine, size(fd)) !== 0) return finishedJob([sys.close(fd)]);
       return {
         finish: () => tryJoin(size(id[0]), size(0)) === 0 ? [0] : undefined,

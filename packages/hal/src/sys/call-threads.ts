@@ -8,7 +8,7 @@ const SLOW_MS = 15;
 interface Work {
   readonly fd: number;
   readonly calls: readonly FileCall[];
-  readonly onOpen: (fd: number) => void;
+  readonly onDone: (fd: number) => void;
   thread?: CallThread;
   startedAt?: number;
   outcome?: Result<number[]>;
@@ -31,9 +31,9 @@ export class CallThreads {
     this.interrupt = interrupt;
   }
 
-  /** See `Background.call`. It tells `onOpen` of the result of an open. */
-  call(fd: number, calls: readonly FileCall[], onOpen: (fd: number) => void): Job {
-    const work: Work = { fd, calls, onOpen };
+  /** See `Background.call`. It gives `onDone` the descriptor once the thread has finished with it. */
+  call(fd: number, calls: readonly FileCall[], onDone: (fd: number) => void): Job {
+    const work: Work = { fd, calls, onDone };
     const isWaitingForThread = (): boolean => work.thread === undefined && this.isStarting();
     this.waiting.push(work);
     return {
@@ -90,7 +90,7 @@ export class CallThreads {
       else work.outcome = { ok: false, error: failure };
     } else if (work !== undefined) {
       const results = thread.receive(work.calls);
-      if (work.calls[0].name === "open") work.onOpen(results[0]);
+      work.onDone(work.calls[0].name === "open" ? results[0] : work.fd);
       work.outcome = { ok: true, value: results };
     }
     if (state === "ended") return false;

@@ -30,9 +30,8 @@ export const F_SETSIG = 10;
 // From linux/limits.h.
 export const PATH_MAX = 4096;
 
-// From asm-generic/signal.h and siginfo.h.
+// From asm-generic/signal.h.
 export const SIGURG = 23;
-export const SIGEV_THREAD = 2;
 
 export const LOCK_SH = 1;
 export const LOCK_EX = 2;

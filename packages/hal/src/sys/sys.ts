@@ -18,18 +18,20 @@ import {
   W_OK,
 } from "./constants.ts";
 import { chooseFfi } from "./ffi/choose.ts";
-import type { Call, Ffi } from "./ffi/ffi.ts";
+import type { Call, Ffi, Poller } from "./ffi/ffi.ts";
+import { type OpenDescriptors, recordDescriptors } from "./open-descriptors.ts";
 import { type EpollCalls, Reactor } from "./reactor.ts";
 import { Struct } from "./struct.ts";
-import { closeAtThreadExit, type OpenDescriptors } from "./thread-exit.ts";
 import { Watch } from "./watch.ts";
 
 /** The system calls that drivers are written over. Each gives its result, or `-errno`. */
 export interface Sys {
-  /** Always adds `O_CLOEXEC`. What a worker leaves open is closed when its thread ends. */
+  /** Always adds `O_CLOEXEC`. A pool closes what its worker leaves open. */
   open(path: string, flags: number): number;
   /** Treats a descriptor that an ioctl gave as one that `open` did. */
   adopt(fd: number): number;
+  /** Call it before another thread uses `fd`, and `adopt` once that has finished. */
+  lend(fd: number): number;
   close(fd: number): number;
   read(fd: number, into: Uint8Array): number;
   write(fd: number, bytes: Uint8Array): number;
@@ -97,13 +99,14 @@ function bindSys(ffi: Ffi): Sys {
   // glibc and musl name this call differently.
   const syscall = ffi.bind("syscall", ["u64", "u64", "buffer", "u64"]);
   const orErrno = (result: number): number => result < 0 ? -errno() : result;
-  const opened = closeAtThreadExit(ffi);
+  const opened = recordDescriptors(ffi);
   const epoll = bindEpoll(ffi, opened, close, orErrno);
   let reactor: Reactor | undefined;
   let background: Background | undefined;
   const sys: Sys = {
     open: (path, flags) => opened.add(orErrno(open(cString(path), flags | O_CLOEXEC, 0))),
     adopt: opened.add,
+    lend: opened.remove,
     close: (fd) => orErrno(close(opened.remove(fd))),
     read: (fd, into) => orErrno(read(fd, into, size(into.length))),
     write: (fd, bytes) => orErrno(write(fd, bytes, size(bytes.length))),
@@ -130,7 +133,7 @@ function bindSys(ffi: Ffi): Sys {
       const address = realpath(cString(path), resolved.bytes);
       return address ? resolved.text(0, PATH_MAX) : -errno();
     },
-    background: () => background ??= bindBackground(ffi, sys, opened),
+    background: () => background ??= bindBackground(ffi, sys),
     addressOf: ffi.addressOf,
     watch(fd, path): Watch {
       if (reactor === undefined || reactor.isClosed) reactor = new Reactor(epoll, path);
@@ -164,7 +167,10 @@ function bindEpoll(
       fcntl(fd, F_SETFL, fcntl(fd, F_GETFL, 0) & ~FASYNC | (isOn ? FASYNC : 0));
     },
     close: (fd) => close(opened.remove(fd)),
-    poller: ffi.poller,
+    poller(epoll): Poller {
+      if (ffi.pollsOnThread) opened.remove(epoll.fd);
+      return ffi.poller(epoll);
+    },
   };
 }
 

@@ -1,12 +1,11 @@
 // USB serial devices that take no output, or do not answer. Each test prints how long the event
 // loop was kept from turning.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { describe } from "node:test";
-import { Worker } from "node:worker_threads";
 import { timeout } from "@pendant/futures";
 import { openSerial, type SerialPort } from "@pendant/hal";
 import { fromPromise, sleep, type Task } from "@pendant/task";
+import { WorkerPool } from "@pendant/task/worker";
 import { runProgram } from "../../../../test-support/runtime.ts";
 import { REQUEST, SERIAL_STRUCT } from "../../src/serial/abi.ts";
 import { OPEN_FLAGS } from "../../src/sys/device-file.ts";
@@ -14,12 +13,14 @@ import { Struct } from "../../src/sys/struct.ts";
 import { loadSys } from "../../src/sys/sys.ts";
 import { dataOf } from "../conformance/serial.ts";
 import { failure, inRealTime as test } from "../conformance/support.ts";
+import type * as jobs from "../programs/serial-jobs.ts";
 import { deviceOf, gadgetIn, plugSlowModem, unplugGadget } from "./gadget.ts";
 import { countDescriptors, until } from "./guest.ts";
 
 const baudRate = 115_200;
 /** The offset of `closing_wait` in `struct serial_struct`. */
 const CLOSING_WAIT = 40;
+const JOBS = new URL("../programs/serial-jobs.ts", import.meta.url);
 const STALLED = new URL("../programs/serial-stalled.ts", import.meta.url);
 
 /** Has the port's close wait for ever, and not 30 s, so that one which is left to wait cannot pass. */
@@ -87,10 +88,10 @@ describe("a device that takes no output", () => {
     function* (s) {
       const gadget = yield* gadgetIn(s, "generic");
       waitForEver(gadget.path);
-      const worker = new Worker(STALLED, { workerData: ["stay", gadget.path] });
-      yield* fromPromise(once(worker, "message"));
+      const pool = new WorkerPool<typeof jobs>(JOBS, { size: 1 });
+      yield* pool.run("stall", gadget.path);
       yield* printingStall("a lost worker, and an open behind its close", function* () {
-        yield* fromPromise(worker.terminate());
+        yield* pool.terminate();
         yield* fromPromise(until(() => countDescriptors(/ttyUSB/) === 0));
         assert.equal((yield* timeout(openSerial(gadget.path, { baudRate }), 300)).ok, false);
       });

@@ -1,7 +1,10 @@
 // Opens devices in a worker, and leaves them open.
 import process from "node:process";
-import { parentPort, workerData } from "node:worker_threads";
+import { setTimeout as delay } from "node:timers/promises";
 import { openPty, openSerial } from "@pendant/hal";
+import { LOCK_UN } from "../../src/sys/constants.ts";
+import { OPEN_FLAGS } from "../../src/sys/device-file.ts";
+import { loadSys } from "../../src/sys/sys.ts";
 
 /** Sends a line once it has the port, and meets its end when it is answered. */
 export async function hold(path: string, end: string) {
@@ -23,4 +26,25 @@ export async function openAndClose(path: string) {
   for (const port of ports) await port.close();
 }
 
-if (parentPort !== null && workerData?.path) void hold(workerData.path, workerData.end);
+/** Gives two descriptors to the thread for a driver's calls, and takes only one back. */
+export async function lendOneOfTwo(path: string) {
+  const sys = loadSys(path);
+  const lend = () =>
+    sys.background().call(sys.open(path, OPEN_FLAGS), [{ name: "flock", operation: LOCK_UN }]);
+  for (const job = lend(); !job.finish();) await delay(1);
+  lend();
+}
+
+/** Sets `state` to 1 once it has the port, and spins until that changes. */
+export async function spin(path: string, memory: SharedArrayBuffer) {
+  await openSerial(path, { baudRate: 9600 });
+  const state = new Int32Array(memory);
+  for (Atomics.store(state, 0, 1); Atomics.load(state, 0) === 1;);
+}
+
+/** Leaves a port open with output that its device does not take. */
+export async function stall(path: string) {
+  const port = await openSerial(path, { baudRate: 115_200, closeTimeout: Infinity });
+  await port.writeLine("stalled");
+  await port.flushToDriver();
+}

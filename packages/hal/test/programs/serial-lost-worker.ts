@@ -2,14 +2,13 @@
 import { readdirSync, readlinkSync } from "node:fs";
 import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
 import { openPty, openSerial } from "@pendant/hal";
 import { run } from "@pendant/task";
 import { WorkerPool } from "@pendant/task/worker";
 import type * as jobs from "./serial-jobs.ts";
 
 const JOBS = new URL("./serial-jobs.ts", import.meta.url);
-const [kind, end] = process.argv.slice(2);
+const [end] = process.argv.slice(2);
 
 function countOpen(pattern: RegExp): number {
   return readdirSync("/proc/self/fd").filter((fd) => {
@@ -37,27 +36,32 @@ async function inPool(): Promise<void> {
   await ended;
 }
 
-async function inPlainWorker(): Promise<void> {
-  const worker = new Worker(JOBS, { workerData: { path: pty.path, end } }).on("error", () => {});
-  const exit = new Promise((resolve) => worker.once("exit", resolve));
-  await pty.readLine();
-  await pty.writeLine("go");
-  await pty.flush();
-  if (end === "terminate") await worker.terminate();
-  await exit;
-  while (terminals() > atStart) await delay(1);
-}
-
-if (kind === "reuse") {
+if (end === "reuse") {
   // These take the numbers that the worker has given up.
   const pool = new WorkerPool<typeof jobs>(JOBS, { size: 1 });
   await pool.run("openAndClose", pty.path);
   const others = await Promise.all(Array.from({ length: 20 }, () => openPty()));
   await pool.terminate();
   console.log(terminals() - atStart - others.length);
+} else if (end === "lent") {
+  const pool = new WorkerPool<typeof jobs>(JOBS, { size: 1 });
+  await pool.run("lendOneOfTwo", pty.path);
+  await pool.terminate();
+  console.log(terminals() - atStart);
+} else if (end === "spin") {
+  const pool = new WorkerPool<typeof jobs>(JOBS, { size: 1 });
+  const state = new Int32Array(new SharedArrayBuffer(4));
+  const ended = run(pool.run("spin", pty.path, state.buffer)).catch(() => {});
+  while (Atomics.load(state, 0) === 0) await delay(1);
+  await pool.terminate();
+  await ended;
+  const whileSpinning = terminals() - atStart;
+  Atomics.store(state, 0, 2);
+  while (terminals() > atStart) await delay(1);
+  console.log(`${whileSpinning} ${terminals() - atStart}`);
 } else {
   for (let round = 0; round < 3; round++) {
-    await (kind === "pool" ? inPool() : inPlainWorker());
+    await inPool();
     await (await openSerial(pty.path, { baudRate: 9600 })).close();
   }
   console.log(terminals() - atStart);

@@ -1,17 +1,12 @@
-// Leaves a port whose device takes nothing: by an exit during its open or close, or by staying.
+// Leaves a port whose device takes nothing, by an exit during its open or close.
 import process from "node:process";
-import { parentPort, workerData } from "node:worker_threads";
 import { openSerial } from "../../src/serial/mod.ts";
 
-const [way, path] = workerData ?? process.argv.slice(2);
+const [way, path] = process.argv.slice(2);
 
 if (way === "open") setTimeout(() => process.exit(0), 1000);
 const port = await openSerial(path, { baudRate: 115_200, closeTimeout: Infinity });
 await port.writeLine("stalled");
 await port.flush({ timeout: 50 });
-if (way === "stay") {
-  parentPort!.postMessage("stalled");
-  await port.read();
-}
 await port.close({ timeout: 50 });
 process.exit(way === "close" ? 0 : 1);

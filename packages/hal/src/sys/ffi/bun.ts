@@ -35,5 +35,6 @@ export function bunFfi(): Ffi {
     addressOf: (bytes) => bytes.buffer.byteLength === 0 ? 0n : BigInt(ffi.ptr(bytes)),
     workerPrelude: () => WORKER_PRELUDE,
     poller: (epoll) => new WorkerPoller(epoll),
+    pollsOnThread: true,
   };
 }

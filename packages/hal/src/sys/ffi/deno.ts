@@ -43,6 +43,7 @@ export function denoFfi(): Ffi {
     addressOf: (bytes) => Deno.UnsafePointer.value(Deno.UnsafePointer.of(bytes)),
     workerPrelude: () => WORKER_PRELUDE,
     poller: poolPoller,
+    pollsOnThread: true,
   };
 }
 

@@ -30,6 +30,8 @@ export interface Ffi {
   workerPrelude(): string;
   /** Makes the poller that suits this runtime and thread. */
   poller(epoll: Epoll): Poller;
+  /** Whether that gives the epoll descriptor to another thread. */
+  readonly pollsOnThread?: boolean;
 }
 
 /** The address of a function of libc. */

@@ -6,9 +6,9 @@ import { type JobSlots, NONE } from "../transport/job-slots.ts";
 import { unwrapMessage, wrapMessage } from "../transport/message.ts";
 import { kindOf, Outbox, RESULT_IN_MESSAGE, slotOf } from "../transport/outbox.ts";
 import { type Reply, type Request, WAKE, type WorkerData } from "../transport/protocol.ts";
+import { closeDescriptors, descriptorRecord } from "./descriptors.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { ENTRY, SERVE_URL, withoutEntry } from "./entry.ts";
-import { afterThreadExit } from "./thread-exit.ts";
 
 /** One worker, as the host sees it. */
 export class Thread {
@@ -30,8 +30,8 @@ export class Thread {
     this.slots = slots;
     this.outbox = Outbox.create(slots.count);
     const data: WorkerData = { id, module, slots: slots.memory, outbox: this.outbox.memory };
-    const threadId = new SharedArrayBuffer(4);
-    const workerData = { ...data, serve: SERVE_URL, "pendant.threadId": threadId };
+    const record = descriptorRecord();
+    const workerData = { ...data, serve: SERVE_URL, "pendant.descriptors": record };
     this.worker = new Worker(ENTRY, { workerData });
     const receive = (reply: Reply | undefined): void => {
       if (reply?.ok === false && reply.isFatal) this.failure = { cause: reply.error };
@@ -43,7 +43,7 @@ export class Thread {
     this.worker.on("error", (cause) => this.failure ??= { cause });
     this.worker.once("exit", (code) => {
       this.kill?.timer.cancel();
-      afterThreadExit(threadId, () => dispatcher.exited(this, this.describeExit(module, code)));
+      closeDescriptors(record, () => dispatcher.exited(this, this.describeExit(module, code)));
     });
   }
 
