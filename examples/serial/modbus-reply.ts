@@ -1,20 +1,11 @@
 // Finds a Modbus RTU reply among all that a line carries: noise, and the echo of the request.
 // USB adapters break up a frame with gaps of their own, so silence cannot say where one ends.
+import { crc16Modbus } from "@pendant/streams/framing";
 
 /** Set in the function code of a refusal. */
 export const EXCEPTION = 0x80;
 /** A unit, a function code, an exception code and a CRC. No frame is shorter. */
 const REFUSAL_LENGTH = 5;
-
-/** The CRC of Modbus. Over a frame that ends in its own CRC, it is zero. */
-export function crc(bytes: Iterable<number>): number {
-  let sum = 0xffff;
-  for (const byte of bytes) {
-    sum ^= byte;
-    for (let bit = 0; bit < 8; bit++) sum = sum & 1 ? sum >> 1 ^ 0xa001 : sum >> 1;
-  }
-  return sum;
-}
 
 /** A frame that is expected: how it begins, and its whole length. */
 export interface Shape {
@@ -86,7 +77,8 @@ export class ReplyFinder {
 
   private validFrame(shape: Shape, at: number): number[] | undefined {
     const frame = this.input.slice(at, at + shape.length);
-    return frame.length === shape.length && this.begins(shape, at) && crc(frame) === 0
+    return frame.length === shape.length && this.begins(shape, at) &&
+        crc16Modbus(Uint8Array.from(frame)) === 0
       ? frame
       : undefined;
   }

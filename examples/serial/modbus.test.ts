@@ -9,6 +9,7 @@ import { now } from "@pendant/futures";
 import { openPty, openSerial } from "@pendant/hal";
 import { SimulatedSerial } from "@pendant/hal/sim";
 import { copy, Reader } from "@pendant/streams";
+import { crc16Modbus } from "@pendant/streams/framing";
 import {
   all,
   attempt,
@@ -25,7 +26,7 @@ import { cancelAtEveryWait, simulate } from "@pendant/task/testing";
 import fc from "fast-check";
 import { needsProgram } from "../../scripts/needs-program.ts";
 import { runProgram } from "../../test-support/runtime.ts";
-import { crc, frame, ModbusClient, ModbusError } from "./modbus.ts";
+import { frame, ModbusClient, ModbusError } from "./modbus.ts";
 
 function* errorOf(work: Work<unknown>): Task<unknown> {
   const result = yield* attempt(work);
@@ -226,7 +227,7 @@ describe("the Modbus client, on a line with noise and echo", () => {
     const [unit, address] = [1, 2, 3, 4, 5, 6, 7, 8].flatMap((unit) =>
       low.map((low) => [unit, low])
     )
-      .find(([unit, low]) => crc(frame(unit, 3, 2, low, 0, 1).slice(0, 7)) === 0)!;
+      .find(([unit, low]) => crc16Modbus(frame(unit, 3, 2, low, 0, 1).slice(0, 7)) === 0)!;
     const readOne = (client) => client.readRegisters(unit, 0x200 + address, 1);
     assert.equal(await outcome(readOne, (request) => request), "TimeoutError");
     assert.deepEqual(await outcome(readOne, (request) => request.slice(0, 7)), [address << 8]);

@@ -1,6 +1,7 @@
 // A Modbus RTU client for holding registers. To read some: modbus.ts PORT BAUD UNIT ADDRESS COUNT
 import process from "node:process";
 import { openSerial, type SerialPort } from "@pendant/hal";
+import { crc16Modbus } from "@pendant/streams/framing";
 import { Mutex } from "@pendant/sync";
 import {
   type AwaitableTask,
@@ -11,9 +12,7 @@ import {
   TimeoutError,
   withTimeout,
 } from "@pendant/task";
-import { crc, EXCEPTION, ReplyFinder, type Shape } from "./modbus-reply.ts";
-
-export { crc };
+import { EXCEPTION, ReplyFinder, type Shape } from "./modbus-reply.ts";
 
 const READ_REGISTERS = 0x03;
 const WRITE_REGISTERS = 0x10;
@@ -48,7 +47,7 @@ export interface ModbusOptions {
 
 /** The bytes with their CRC added. */
 export function frame(...bytes: number[]): Uint8Array {
-  const sum = crc(bytes);
+  const sum = crc16Modbus(Uint8Array.from(bytes));
   return Uint8Array.of(...bytes, sum & 0xff, sum >> 8);
 }
 

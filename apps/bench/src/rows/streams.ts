@@ -23,13 +23,13 @@ const KIB = 1024;
 const ASCII = "$GPGGA,123519.00,4807.03812,N,01131.00045,E,1,08,0.9,545.4,M,46.9,M*47";
 const ACCENTED = "Måling ved østbredden: 12,5 °C, 37 cm over grænsen, 温度正常 ✓";
 
-function cut(bytes: Buffer, size: number): Buffer[] {
+export function cut(bytes: Buffer, size: number): Buffer[] {
   const count = Math.ceil(bytes.length / size);
   return Array.from({ length: count }, (_, i) => bytes.subarray(i * size, (i + 1) * size));
 }
 
 /** Writes straight into a parser, which is the least that a Node pipeline can cost. */
-async function feed<T>(
+export async function feed<T>(
   parser: NodeJS.ReadWriteStream,
   chunks: Buffer[],
   weigh: (item: T) => number,
