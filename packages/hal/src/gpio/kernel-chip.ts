@@ -1,6 +1,6 @@
 import process from "node:process";
 import { Struct } from "../sys/struct.ts";
-import { type DeviceFile, openDevice, openErrors } from "../sys/device-file.ts";
+import { type DeviceFile, openDeviceFile, openErrors } from "../sys/device-file.ts";
 import { check, DeviceError } from "../errors.ts";
 import { ERRNO } from "../sys/errno.ts";
 import * as abi from "./abi.ts";
@@ -40,7 +40,7 @@ export class KernelChip implements ChipDriver {
 
   /** Opens the chip at `path`. */
   static open(path: string): KernelChip {
-    return openDevice(path, OPEN_ERRORS, (file) => new KernelChip(file));
+    return openDeviceFile(path, OPEN_ERRORS, (file) => new KernelChip(file));
   }
 
   private constructor(file: DeviceFile) {

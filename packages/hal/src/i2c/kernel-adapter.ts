@@ -1,6 +1,6 @@
 import type { Steps } from "../steps.ts";
 import { Struct } from "../sys/struct.ts";
-import { type DeviceFile, openDevice, openErrors } from "../sys/device-file.ts";
+import { type DeviceFile, openDeviceFile, openErrors } from "../sys/device-file.ts";
 import { KernelBus } from "../bus/kernel-bus.ts";
 import { check } from "../errors.ts";
 import { O_RDONLY } from "../sys/constants.ts";
@@ -16,7 +16,7 @@ const OPEN_ERRORS = openErrors(
 
 /** Opens an adapter through the kernel's i2c-dev driver. */
 export function openAdapter(path: string): Adapter {
-  return openDevice(path, OPEN_ERRORS, (file) => {
+  return openDeviceFile(path, OPEN_ERRORS, (file) => {
     const functions = new Struct(8);
     check(file.sys.ioctl(file.fd, abi.I2C_FUNCS, functions.bytes), "open", path, OPEN_ERRORS);
     return new KernelAdapter(file, functions.u32(0));

@@ -1,7 +1,7 @@
 import { type Future, map, ready } from "@pendant/futures";
 import { check } from "../errors.ts";
 import { POLLHUP, POLLIN } from "../sys/constants.ts";
-import { type DeviceFile, OPEN_FLAGS, openDevice } from "../sys/device-file.ts";
+import { type DeviceFile, OPEN_FLAGS, openDeviceFile } from "../sys/device-file.ts";
 import { ERRNO } from "../sys/errno.ts";
 import { Struct } from "../sys/struct.ts";
 import { REQUEST } from "./abi.ts";
@@ -73,6 +73,6 @@ function setUpMaster({ sys, fd }: DeviceFile): Master {
 export function openPty(options: TerminalOptions = {}): Future<Pty> {
   return map(ready(), () => {
     checkTerminalOptions(options);
-    return new Terminal(openDevice(MULTIPLEXER, {}, setUpMaster), options);
+    return new Terminal(openDeviceFile(MULTIPLEXER, {}, setUpMaster), options);
   });
 }

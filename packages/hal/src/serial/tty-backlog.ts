@@ -2,7 +2,7 @@ import { ERRNO } from "../sys/errno.ts";
 import { makeCalls } from "../sys/file-calls.ts";
 import { Struct } from "../sys/struct.ts";
 import { FLAG, REQUEST } from "./abi.ts";
-import type { Exchange } from "./driver-queue.ts";
+import type { Exchange } from "../sys/driver-queue.ts";
 import { byteTime, type SerialSettings } from "./settings.ts";
 import type { TtyFile } from "./tty-file.ts";
 import { ioctl } from "./tty-setup.ts";

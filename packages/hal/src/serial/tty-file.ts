@@ -5,7 +5,7 @@ import { LOCK_UN } from "../sys/constants.ts";
 import { type FileCall, finishedJob, type Job, makeCalls } from "../sys/file-calls.ts";
 import type { Sys } from "../sys/sys.ts";
 import { REQUEST } from "./abi.ts";
-import { DriverQueue, type Exchange, type Request } from "./driver-queue.ts";
+import { DriverQueue, type Exchange, type Request } from "../sys/driver-queue.ts";
 import { type Driver, UART } from "./drivers.ts";
 import type { SerialOptions } from "./options.ts";
 import type { SerialSettings } from "./settings.ts";

@@ -5,7 +5,7 @@ import { ERRNO } from "../sys/errno.ts";
 import type { FileCall } from "../sys/file-calls.ts";
 import { Struct } from "../sys/struct.ts";
 import { FLAG, REQUEST, SERIAL_RS485, SERIAL_STRUCT, TERMIOS2 } from "./abi.ts";
-import type { Exchange } from "./driver-queue.ts";
+import type { Exchange } from "../sys/driver-queue.ts";
 import { driverOf } from "./drivers.ts";
 import type { SerialSettings } from "./settings.ts";
 import { altersInput, refusedSetting, toRs485, toTermios } from "./termios.ts";

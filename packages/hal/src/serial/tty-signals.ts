@@ -5,7 +5,7 @@ import { ERRNO } from "../sys/errno.ts";
 import { type FileCall, makeCalls } from "../sys/file-calls.ts";
 import { Struct } from "../sys/struct.ts";
 import { FLAG, REQUEST, SERIAL_ICOUNTER } from "./abi.ts";
-import type { Exchange, Request } from "./driver-queue.ts";
+import type { Exchange, Request } from "../sys/driver-queue.ts";
 import type { TtyFile } from "./tty-file.ts";
 import { ioctl } from "./tty-setup.ts";
 import type { OutputSignals, SignalSample } from "./uart.ts";

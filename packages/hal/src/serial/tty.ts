@@ -4,7 +4,7 @@ import type { Steps } from "../steps.ts";
 import { Struct } from "../sys/struct.ts";
 import { REQUEST, SERIAL_ICOUNTER } from "./abi.ts";
 import { Descriptor } from "./descriptor.ts";
-import type { Exchange, Request } from "./driver-queue.ts";
+import type { Exchange, Request } from "../sys/driver-queue.ts";
 import { byteTime, changed, type SerialSettings } from "./settings.ts";
 import { Backlog } from "./tty-backlog.ts";
 import type { TtyFile } from "./tty-file.ts";

@@ -1,6 +1,6 @@
 import type { Steps } from "../steps.ts";
 import { Struct } from "../sys/struct.ts";
-import { type DeviceFile, openDevice, openErrors } from "../sys/device-file.ts";
+import { type DeviceFile, openDeviceFile, openErrors } from "../sys/device-file.ts";
 import { KernelBus } from "../bus/kernel-bus.ts";
 import { check, type ErrnoTable } from "../errors.ts";
 import { LOCK_EX, LOCK_NB, O_RDONLY } from "../sys/constants.ts";
@@ -18,7 +18,7 @@ const CHIP_SELECTS = { "active-low": 0, "active-high": abi.SPI_CS_HIGH, "none": 
 
 /** Opens a chip through the kernel's spidev driver. */
 export function openController(path: string, settings: Settings): Controller {
-  return openDevice(path, OPEN_ERRORS, (file) => {
+  return openDeviceFile(path, OPEN_ERRORS, (file) => {
     check(file.sys.flock(file.fd, LOCK_EX | LOCK_NB), "open", path, ALREADY_OPEN);
     const mode = new Struct();
     check(file.sys.ioctl(file.fd, abi.SPI_IOC_RD_MODE32, mode.bytes), "open", path, OPEN_ERRORS);

@@ -13,7 +13,7 @@ export interface DeviceFile {
 export const OPEN_FLAGS: number = O_RDWR | O_NONBLOCK | O_NOCTTY;
 
 /** Opens `path` and gives what `adopt` makes of it, or closes it again if that throws. */
-export function openDevice<T>(
+export function openDeviceFile<T>(
   path: string,
   overrides: ErrnoTable,
   adopt: (file: DeviceFile) => T,

@@ -1,6 +1,6 @@
 import { type Future, FutureList, PENDING, type Result, unwrap, waitUntil } from "@pendant/futures";
 import { DeviceError } from "../errors.ts";
-import type { Job } from "../sys/file-calls.ts";
+import type { Job } from "./file-calls.ts";
 
 // Taken now, so that a test runner's fake timers cannot hold up an open or a close.
 const { setTimeout, clearTimeout, performance } = globalThis;
@@ -47,7 +47,7 @@ export class Request<T> {
 }
 
 /**
- * Runs the exchanges of one port in turn, without blocking. A USB driver waits seconds for a device
+ * Runs the exchanges of one file in turn, without blocking. A USB driver waits seconds for a device
  * that does not answer, and any driver's close waits up to 30 s for output, as does an open meanwhile.
  */
 export class DriverQueue {
