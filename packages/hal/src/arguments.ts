@@ -25,7 +25,7 @@ export function toMicroseconds(ms: number, what: string, max: number): number {
 
 /** Gives an optional switch, which is off by default. */
 export function checkFlag(value: boolean | undefined, what: string): boolean {
-  return checkChoice(value ?? false, what, [true, false]);
+  return value !== undefined && checkChoice(value ?? false, what, [true, false]);
 }
 
 /** Gives `items` back if it is an array of 1 to `max` things. */

@@ -2,14 +2,21 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import process from "node:process";
 import { test } from "node:test";
+import * as can from "../src/can/abi.ts";
 import * as gpio from "../src/gpio/abi.ts";
 import * as i2c from "../src/i2c/abi.ts";
 import * as spi from "../src/spi/abi.ts";
 import * as inotify from "../src/sys/inotify.ts";
 
-const HEADERS = ["gpio", "i2c", "i2c-dev", "spi/spidev", "inotify"].map((name) =>
-  `linux/${name}.h`
-);
+const HEADERS = [...["gpio", "i2c", "i2c-dev", "spi/spidev", "inotify"], ...[
+  "can",
+  "can/error",
+  "can/isotp",
+  "can/raw",
+  "if",
+  "sock_diag",
+  "sockios",
+]].map((name) => `linux/${name}.h`);
 
 /** What C must agree with: a constant, a macro of one argument, or a struct's size and offsets. */
 function claims(name: string, value: unknown): string[] {
@@ -23,7 +30,10 @@ function claims(name: string, value: unknown): string[] {
 
 function compile(all: string[]) {
   const input = [
-    ...["stddef.h", "asm/ioctls.h", ...HEADERS].map((header) => `#include <${header}>`),
+    "#define _GNU_SOURCE",
+    ...["stddef.h", "sys/socket.h", "asm/ioctls.h", ...HEADERS].map((header) =>
+      `#include <${header}>`
+    ),
     ...all.map((claim) => `_Static_assert(${claim}, "");`),
   ].join("\n");
   const compiler = process.env.CC ?? "gcc";
@@ -34,11 +44,11 @@ const canCompile = process.platform === "linux" && compile([]).status === 0;
 const skip = !canCompile && !process.env.PENDANT_REQUIRE_PEERS && "needs gcc and linux-libc-dev";
 
 test(
-  "every GPIO, I2C, SPI and inotify constant and layout is that of the kernel's headers",
+  "every CAN, GPIO, I2C, SPI and inotify constant and layout is that of the kernel's headers",
   { skip },
   () => {
     const { DirectoryWatch: _, ...events } = inotify;
-    const all = Object.entries({ ...gpio, ...i2c, ...spi, ...events }).flatMap((entry) =>
+    const all = Object.entries({ ...can, ...gpio, ...i2c, ...spi, ...events }).flatMap((entry) =>
       claims(...entry)
     );
     const { status, stderr } = compile(all);

@@ -1,12 +1,24 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DeviceError, openGpio, openPty, openSerial, openSpi } from "@pendant/hal";
+import {
+  DeviceError,
+  openCan,
+  openDevice,
+  openGpio,
+  openIsoTp,
+  openPty,
+  openPwm,
+  openSerial,
+  openSpi,
+} from "@pendant/hal";
 import {
   RegisterChip,
   ScriptedChip,
+  SimulatedCan,
   SimulatedGpio,
   SimulatedI2c,
+  SimulatedPwm,
   SimulatedSerial,
   SimulatedSpi,
 } from "@pendant/hal/sim";
@@ -48,6 +60,14 @@ test("whatever takes options refuses an unknown one, even if it is undefined", a
     (options) => new ScriptedChip([options]),
     (options) => new SimulatedSpi(new ScriptedChip([]), options),
     (options) => spi.open(options),
+    (options) => openCan("can0", options),
+    (options) => openCan("can0", { filters: [{ id: 1, ...options }] }),
+    (options) => openIsoTp("can0", { sendId: 1, receiveId: 2, ...options }),
+    (options) => openIsoTp("can0", { sendId: 1, receiveId: 2, address: options }),
+    (options) => openPwm("pwmchip0", 0, { period: 1, ...options }),
+    (options) => openDevice("/dev/null", options),
+    (options) => new SimulatedCan(options),
+    (options) => new SimulatedPwm(options),
   ];
   for (const call of calls) {
     for (const misspelt of [1, undefined]) {

@@ -1,7 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { type Future, join, map, never, ready, timeout } from "@pendant/futures";
-import { SimulatedGpio, SimulatedI2c, SimulatedSerial, SimulatedSpi } from "@pendant/hal/sim";
+import {
+  SimulatedCan,
+  SimulatedGpio,
+  SimulatedI2c,
+  SimulatedPwm,
+  SimulatedSerial,
+  SimulatedSpi,
+} from "@pendant/hal/sim";
 import { WorkerPool } from "@pendant/task/worker";
 
 const OPENERS: Record<string, () => Future<object>> = {
@@ -11,6 +18,8 @@ const OPENERS: Record<string, () => Future<object>> = {
   "GPIO output": () => map(new SimulatedGpio(1).open(), (chip) => chip.output(0)),
   "I2C bus": () => new SimulatedI2c().open(),
   "SPI device": () => new SimulatedSpi({ exchange: (bytes) => bytes }).open(),
+  "CAN bus": () => new SimulatedCan().open(),
+  "PWM output": () => new SimulatedPwm().open({ period: 1 }),
   "simulated device": () => map(ready(), () => new SimulatedSerial()),
   "worker pool": () => map(ready(), () => new WorkerPool(import.meta.url)),
 };

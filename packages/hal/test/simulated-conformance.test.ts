@@ -1,13 +1,17 @@
 import { describe } from "node:test";
 import {
   RegisterChip,
+  SimulatedCan,
   SimulatedGpio,
   SimulatedI2c,
+  SimulatedPwm,
   SimulatedSpi,
   type SpiChip,
 } from "@pendant/hal/sim";
+import { canConformance } from "./conformance/can.ts";
 import { gpioConformance } from "./conformance/gpio.ts";
 import * as i2c from "./conformance/i2c.ts";
+import { MAX_PERIOD, pwmConformance } from "./conformance/pwm.ts";
 import { FETCH, spiConformance, STORE } from "./conformance/spi.ts";
 import { inSimulatedTime } from "./conformance/support.ts";
 
@@ -86,6 +90,34 @@ describe("a simulated SPI device", () => {
     return {
       open: (chip, options) => chips[chip].open(options),
       unplug: (chip) => chips[chip].unplug(),
+    };
+  });
+});
+
+describe("a simulated CAN bus", () => {
+  canConformance(inSimulatedTime, (_, speed) => {
+    const bus = new SimulatedCan(speed === "fast" ? { fd: true } : { bitRate: 4000 });
+    return {
+      open: (options) => bus.open(options),
+      openPeer: (options) => bus.open(options),
+      report: (kind) => bus.report(kind),
+      setBusOff: (isOff) => bus.report(isOff ? "bus-off" : "restarted"),
+      unplug: () => bus.unplug(),
+      plugIn: () => bus.plugIn(),
+    };
+  });
+});
+
+describe("a simulated PWM channel", () => {
+  pwmConformance(inSimulatedTime, () => {
+    const pin = new SimulatedPwm({ maxPeriod: MAX_PERIOD });
+    const shares: number[] = [];
+    pin.onChange = ({ dutyCycle, enabled }) => shares.push(enabled ? dutyCycle : 0);
+    return {
+      open: (options) => pin.open(options),
+      output: () => pin.output,
+      takePeak: () => shares.length === 0 ? undefined : Math.max(...shares.splice(0)),
+      unplug: () => pin.unplug(),
     };
   });
 });

@@ -4,6 +4,7 @@
  * It works on any platform, and on simulated time.
  * @module
  */
+export { SimulatedCan, type SimulatedCanOptions } from "./can.ts";
 export { SimulatedGpio } from "./gpio.ts";
 export {
   type AttachOptions,
@@ -13,6 +14,7 @@ export {
   type SimulatedI2cOptions,
 } from "./i2c.ts";
 export type { BounceOptions, SimulatedPin } from "./pin.ts";
+export { SimulatedPwm } from "./pwm.ts";
 export { RegisterChip } from "./register-chip.ts";
 export { ScriptedChip, type ScriptStep } from "./scripted-chip.ts";
 export { SimulatedSpi, type SpiChip, type SpiExchange, type SpiFault } from "./spi.ts";

@@ -12,6 +12,7 @@ export const NATIVE: typeof ARCHITECTURES.x64 =
 
 // From asm-generic/fcntl.h and ioctl.h. They are the same on x86_64 and aarch64.
 export const O_RDONLY = 0;
+export const O_WRONLY = 1;
 export const O_RDWR = 2;
 export const O_NOCTTY = 0o400;
 export const O_NONBLOCK = 0o4000;
@@ -44,6 +45,7 @@ export const SOCK_STREAM = 1;
 
 // From asm-generic/poll.h.
 export const POLLIN = 0x1;
+export const POLLOUT = 0x4;
 export const POLLHUP = 0x10;
 
 // From linux/eventpoll.h.

@@ -21,6 +21,7 @@ import { chooseFfi } from "./ffi/choose.ts";
 import type { Call, Ffi, Poller } from "./ffi/ffi.ts";
 import { type OpenDescriptors, recordDescriptors } from "./open-descriptors.ts";
 import { type EpollCalls, Reactor } from "./reactor.ts";
+import { bindSockets, type SocketCalls } from "./sockets.ts";
 import { Struct } from "./struct.ts";
 import { Watch } from "./watch.ts";
 
@@ -51,6 +52,7 @@ export interface Sys {
   /** The path with every link followed. */
   realpath(path: string): string | number;
   background(): Background;
+  sockets(): SocketCalls;
   /**
    * The address of the first byte, for a struct that holds a pointer. The array must not be empty,
    * and must stay referenced until the call that uses the address has returned.
@@ -103,6 +105,7 @@ function bindSys(ffi: Ffi): Sys {
   const epoll = bindEpoll(ffi, opened, close, orErrno);
   let reactor: Reactor | undefined;
   let background: Background | undefined;
+  let sockets: SocketCalls | undefined;
   const sys: Sys = {
     open: (path, flags) => opened.add(orErrno(open(cString(path), flags | O_CLOEXEC, 0))),
     adopt: opened.add,
@@ -134,6 +137,7 @@ function bindSys(ffi: Ffi): Sys {
       return address ? resolved.text(0, PATH_MAX) : -errno();
     },
     background: () => background ??= bindBackground(ffi, sys),
+    sockets: () => sockets ??= bindSockets(ffi, sys, orErrno),
     addressOf: ffi.addressOf,
     watch(fd, path): Watch {
       if (reactor === undefined || reactor.isClosed) reactor = new Reactor(epoll, path);

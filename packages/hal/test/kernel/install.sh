@@ -12,4 +12,5 @@ export DEBIAN_FRONTEND=noninteractive
 apt-get update -qq
 # The kernel's own build tools are unpacked, not installed, so their libraries are named here.
 apt-get install -qq --yes --no-install-recommends \
-  "$qemu" busybox-static cpio kmod make gcc gcc-12 libc6-dev libelf1 libssl3 libatomic1 xz-utils
+  "$qemu" busybox-static cpio kmod make gcc gcc-12 libc6-dev libelf1 libssl3 libatomic1 xz-utils \
+  can-utils iproute2

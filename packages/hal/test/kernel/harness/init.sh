@@ -1,7 +1,7 @@
 #!/bin/busybox sh
 # The guest's first process: loads the drivers, mounts the project, runs /script and powers off.
 /bin/busybox --install -s /bin
-export PATH=/project/node_modules/.bin:/bin HOME=/tmp NO_COLOR=1 DENO_NO_UPDATE_CHECK=1
+export PATH=/project/node_modules/.bin:/sbin:/usr/bin:/bin HOME=/tmp NO_COLOR=1 DENO_NO_UPDATE_CHECK=1
 export NODE_COMPILE_CACHE=/tmp/node-cache
 trap 'poweroff -f' EXIT
 set -e
@@ -15,6 +15,7 @@ mount -t devpts devpts /dev/pts
 for module in /modules/*; do
   case $module in
     *i2c-stub.ko) insmod "$module" chip_addr=0x50 ;;
+    *softdog.ko) insmod "$module" soft_noboot=1 ;;
     *) insmod "$module" ;;
   esac
 done

@@ -7,12 +7,19 @@ import { command } from "./command.ts";
 /** Files for the guest: where each goes, and where it comes from. */
 export type Userland = Map<string, string>;
 
-/** Busybox, and the host's libraries that `programs` load. */
+/** Programs of the host's that the tests run. They keep their paths, apart from Busybox's own. */
+const TOOLS = [
+  ...["candump", "cangen", "cansend", "isotprecv", "isotpsend"].map((name) => `/usr/bin/${name}`),
+  "/sbin/ip",
+  "/sbin/tc",
+];
+
+/** Busybox, the tools, and the host's libraries that those and `programs` load. */
 export function hostUserland(programs: string[]): Userland {
-  const libraries = programs.flatMap((program) =>
+  const libraries = [...programs, ...TOOLS].flatMap((program) =>
     command("ldd", [program]).match(/\/\S+(?= \(0x)/g) ?? []
   );
-  return new Map(["/bin/busybox", ...libraries].map((path) => [path, path]));
+  return new Map(["/bin/busybox", ...TOOLS, ...libraries].map((path) => [path, path]));
 }
 
 /** Gives the path of an archive, made under `scratch`, whose init runs `script`. */

@@ -9,7 +9,8 @@ import type { Machine } from "./machine.ts";
 const SERIES = "6.12";
 const BORROWED = ["kernel/irq/irq_sim.c", "drivers/gpio/gpio-sim.c", "drivers/i2c/i2c-stub.c"];
 const STOCK = "virtio_pci 9pnet_virtio 9p configfs i2c-dev spidev 8250_pci xhci-pci ftdi_sio " +
-  "option cdc-acm dummy_hcd libcomposite usb_f_acm usb_f_serial usb_f_fs";
+  "option cdc-acm dummy_hcd libcomposite usb_f_acm usb_f_serial usb_f_fs " +
+  "can-raw can-isotp vcan vxcan sch_tbf evdev uinput softdog";
 const OWN = fileURLToPath(new URL("../module", import.meta.url));
 
 export interface Kernel {
@@ -96,6 +97,6 @@ function buildModules(root: string, release: string): string[] {
   fs.cpSync(OWN, build, { recursive: true, preserveTimestamps: true });
   const headers = join(root, `usr/src/linux-headers-${release}`);
   command("make", ["-j2", "-C", headers, `M=${build}`, "modules"]);
-  return [...BORROWED, "pendant_i2c.c", "pendant_spi.c"]
+  return [...BORROWED, "pendant_i2c.c", "pendant_spi.c", "pendant_pwm.c"]
     .map((source) => join(build, `${basename(source, ".c")}.ko`));
 }

@@ -1,0 +1,83 @@
+import {
+  checkInteger,
+  type Context,
+  EMPTY,
+  type Future,
+  iterate,
+  PENDING,
+  type Poll,
+} from "@pendant/futures";
+import { ERRNO } from "../sys/errno.ts";
+import { Turns } from "../turns.ts";
+import type { Link } from "./link.ts";
+import type { CanSequence } from "./types.ts";
+
+const OPERATION = "receive from";
+
+/** The one `CanSequence`. It holds one batch at most: the rest stays in the kernel, which counts. */
+export class Inflow<T> implements CanSequence<T> {
+  private readonly link: Link<T>;
+  private readonly turns: Turns;
+  private batch: T[] = [];
+  private taken = 0;
+
+  /** `what` names an item, as in "a frame". */
+  constructor(link: Link<T>, what: string) {
+    const { path, readable } = link.socket;
+    this.link = link;
+    this.turns = new Turns(`${what} on ${path}`, () => readable.cancel());
+  }
+
+  receive(): Future<T> {
+    return this.turns.take(this.pollOne, undefined);
+  }
+
+  tryReceive(): T | typeof EMPTY {
+    this.link.checkOpen(OPERATION);
+    return this.turns.waiters.isEmpty && this.fill() ? this.batch[this.taken++] : EMPTY;
+  }
+
+  receiveMany(max = 64): Future<T[]> {
+    return this.turns.take(this.pollMany, checkInteger(max, "The limit of receiveMany", 1));
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<T> {
+    // The receive asks the kernel anyway, so its shortcut looks only at the batch.
+    const tryReceive = (): T | typeof EMPTY =>
+      this.taken < this.batch.length ? this.tryReceive() : EMPTY;
+    return iterate({ receive: () => this.receive(), tryReceive });
+  }
+
+  private readonly pollOne = (cx: Context): Poll<T> =>
+    this.isReady(cx) ? this.batch[this.taken++] : PENDING;
+
+  private readonly pollMany = (cx: Context, max: number): Poll<T[]> => {
+    if (!this.isReady(cx)) return PENDING;
+    const items = this.batch.slice(this.taken, this.taken + max);
+    this.taken += items.length;
+    return items;
+  };
+
+  private isReady(cx: Context): boolean {
+    this.link.checkOpen(OPERATION);
+    if (this.fill()) return true;
+    this.link.socket.readable.wait(cx, this.turns.reason);
+    return false;
+  }
+
+  /** Says whether there is an item. The kernel tells of a loss ahead of what had arrived before it. */
+  private fill(): boolean {
+    const { link } = this;
+    while (this.taken === this.batch.length) {
+      const result = link.socket.take();
+      if (typeof result !== "number") {
+        this.batch = result;
+        this.taken = 0;
+      } else if (result === -ERRNO.EAGAIN) {
+        link.checkUp(OPERATION);
+        return false;
+      } else if (!link.noteLoss(result)) throw link.error(result, OPERATION);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,69 @@
+import {
+  type Context,
+  Future,
+  FutureCore,
+  FutureList,
+  isPending,
+  PENDING,
+  type Poll,
+} from "@pendant/futures";
+
+/**
+ * Operations on one direction of a device, in the order in which they began to wait. Only the first
+ * in line is tried, so a later one cannot overtake it, and the device has one task to wake.
+ */
+export class Turns {
+  readonly waiters: FutureList = new FutureList();
+  readonly reason: string;
+  /** Withdraws whatever the first in line has asked to be woken by. */
+  readonly cancel: () => void;
+
+  constructor(reason: string, cancel: () => void) {
+    this.reason = reason;
+    this.cancel = cancel;
+  }
+
+  /** Polls `attempt` in its turn. Before it gives `PENDING`, it must arrange for `cx` to be woken. */
+  take<T, A>(attempt: (cx: Context, argument: A) => Poll<T>, argument: A): Future<T> {
+    return new Turn(this, attempt, argument);
+  }
+}
+
+class Turn<T, A> extends Future<T> {
+  declare private readonly turns: Turns;
+  declare private readonly attempt: (cx: Context, argument: A) => Poll<T>;
+  declare private readonly argument: A;
+  declare private core: FutureCore | undefined;
+
+  constructor(turns: Turns, attempt: (cx: Context, argument: A) => Poll<T>, argument: A) {
+    super();
+    this.turns = turns;
+    this.attempt = attempt;
+    this.argument = argument;
+    this.core = undefined;
+  }
+
+  protected poll(cx: Context): Poll<T> {
+    const { waiters, reason } = this.turns;
+    if (waiters.first === this.core) {
+      const value = this.attempt(cx, this.argument);
+      if (!isPending(value)) {
+        this.abandon();
+        return value;
+      }
+    }
+    if (this.core === undefined) waiters.push(this.core = new FutureCore(undefined));
+    if (waiters.first !== this.core) this.core.store(cx, reason);
+    return PENDING;
+  }
+
+  protected override abandon(): void {
+    const { core, turns } = this;
+    if (core === undefined) return;
+    const wasFirst = turns.waiters.first === core;
+    core.reset();
+    if (!wasFirst) return;
+    turns.cancel();
+    turns.waiters.first?.wake();
+  }
+}
