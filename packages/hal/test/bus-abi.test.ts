@@ -8,15 +8,10 @@ import * as i2c from "../src/i2c/abi.ts";
 import * as spi from "../src/spi/abi.ts";
 import * as inotify from "../src/sys/inotify.ts";
 
-const HEADERS = [...["gpio", "i2c", "i2c-dev", "spi/spidev", "inotify"], ...[
-  "can",
-  "can/error",
-  "can/isotp",
-  "can/raw",
-  "if",
-  "sock_diag",
-  "sockios",
-]].map((name) => `linux/${name}.h`);
+const HEADERS = [
+  ...["gpio", "i2c", "i2c-dev", "spi/spidev", "inotify"],
+  ...["can", "can/error", "can/isotp", "can/raw", "if", "sock_diag", "sockios"],
+].map((name) => `linux/${name}.h`);
 
 /** What C must agree with: a constant, a macro of one argument, or a struct's size and offsets. */
 function claims(name: string, value: unknown): string[] {

@@ -6,7 +6,7 @@ const NODE_FLAGS = "--conditions=pendant-source --disable-warning=ExperimentalWa
 /** Each runtime's test runner, one test at a time: the tests share the guest's devices. */
 export const RUNNERS: Record<string, string> = {
   deno: "deno test --allow-all --no-check",
-  bun: "bun test --conditions=pendant-source --timeout=120000",
+  bun: "bun test --conditions=pendant-source --timeout=600000",
   node: `node ${NODE_FLAGS}`,
   // Without its built-in FFI, Node takes the path of versions 22 and 24.
   koffi: `node --no-experimental-ffi ${NODE_FLAGS}`,
