@@ -15,7 +15,7 @@ const FRAMES = process.env.PENDANT_FULL_LOAD ? 100_000 : 5000;
 /** More than a socket holds. Each round of cangen's counts from 0. */
 const ROUND = 1000;
 const DICE = fc.sample(fc.noBias(fc.nat(7)), { seed: 26, numRuns: 1009 });
-const WIRES = { vcan: vcanIn, "a queue": (s: Scope) => queuedIn(s, 200) };
+const WIRES = { vcan: vcanIn, "a queue": (s: Scope) => queuedIn(s, 4000) };
 
 const numberOf = ({ data }: CanFrame) => data[0] | data[1] << 8;
 
@@ -60,10 +60,11 @@ for (const [name, wireIn] of Object.entries(WIRES)) {
       for (let [id, count] = [0, 0]; count < FRAMES; id++) {
         const send = can.send({ id, extended: true });
         const die = DICE[id % DICE.length];
+        // Now and then the queue is slow enough to hold up any emulator, until ten sends give up.
+        if (id % 5000 === 0 && name === "a queue") shell(queueCommand(200));
         if (die > 1) yield* send;
         if (die > 1 || (yield* timeout(send, die)).ok) sent[count++] = id;
-        // The queue starts slow enough to hold up any emulator.
-        else if (++cancels === 10) shell(queueCommand(4000));
+        else if (++cancels % 10 === 0) shell(queueCommand(4000));
       }
       yield* fromPromise(dump);
       const heard = readFileSync("/tmp/dump", "latin1").match(/[0-9A-F]{8}/g)!;
