@@ -1,4 +1,6 @@
 import {
+  cannotGiveBack,
+  type Condition,
   type Context,
   Future,
   FutureCore,
@@ -23,9 +25,16 @@ export class Turns {
     this.cancel = cancel;
   }
 
-  /** Polls `attempt` in its turn. Before it gives `PENDING`, it must arrange for `cx` to be woken. */
-  take<T, A>(attempt: (cx: Context, argument: A) => Poll<T>, argument: A): Future<T> {
-    return new Turn(this, attempt, argument);
+  /**
+   * Polls `attempt` in its turn. Before it gives `PENDING`, it must arrange for `cx` to be woken.
+   * `giveBack` is as in a `Condition`.
+   */
+  take<T, A>(
+    attempt: (cx: Context, argument: A) => Poll<T>,
+    argument: A,
+    giveBack?: Condition<T>["giveBack"],
+  ): Future<T> {
+    return new Turn(this, attempt, argument, giveBack);
   }
 }
 
@@ -33,20 +42,29 @@ class Turn<T, A> extends Future<T> {
   declare private readonly turns: Turns;
   declare private readonly attempt: (cx: Context, argument: A) => Poll<T>;
   declare private readonly argument: A;
+  declare private readonly putBack: Condition<T>["giveBack"];
   declare private core: FutureCore | undefined;
+  declare private taken: Poll<T>;
 
-  constructor(turns: Turns, attempt: (cx: Context, argument: A) => Poll<T>, argument: A) {
+  constructor(
+    turns: Turns,
+    attempt: (cx: Context, argument: A) => Poll<T>,
+    argument: A,
+    putBack: Condition<T>["giveBack"],
+  ) {
     super();
     this.turns = turns;
     this.attempt = attempt;
     this.argument = argument;
+    this.putBack = putBack;
     this.core = undefined;
+    this.taken = PENDING;
   }
 
   protected poll(cx: Context): Poll<T> {
     const { waiters, reason } = this.turns;
     if (waiters.first === this.core) {
-      const value = this.attempt(cx, this.argument);
+      const value = this.taken = this.attempt(cx, this.argument);
       if (!isPending(value)) {
         this.abandon();
         return value;
@@ -55,6 +73,19 @@ class Turn<T, A> extends Future<T> {
     if (this.core === undefined) waiters.push(this.core = new FutureCore(undefined));
     if (waiters.first !== this.core) this.core.store(cx, reason);
     return PENDING;
+  }
+
+  override prepareGiveBack(): void {
+    if (this.putBack === false) throw cannotGiveBack(this.turns.reason);
+  }
+
+  override giveBack(): boolean {
+    const { taken, putBack } = this;
+    if (isPending(taken) || !putBack) return false;
+    this.taken = PENDING;
+    putBack(taken);
+    this.turns.waiters.first?.wake();
+    return true;
   }
 
   protected override abandon(): void {

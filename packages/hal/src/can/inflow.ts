@@ -29,7 +29,7 @@ export class Inflow<T> implements CanSequence<T> {
   }
 
   receive(): Future<T> {
-    return this.turns.take(this.pollOne, undefined);
+    return this.turns.take(this.pollOne, undefined, this.giveOneBack);
   }
 
   tryReceive(): T | typeof EMPTY {
@@ -38,7 +38,8 @@ export class Inflow<T> implements CanSequence<T> {
   }
 
   receiveMany(max = 64): Future<T[]> {
-    return this.turns.take(this.pollMany, checkInteger(max, "The limit of receiveMany", 1));
+    checkInteger(max, "The limit of receiveMany", 1);
+    return this.turns.take(this.pollMany, max, this.giveBack);
   }
 
   [Symbol.asyncIterator](): AsyncIterator<T> {
@@ -57,6 +58,13 @@ export class Inflow<T> implements CanSequence<T> {
     this.taken += items.length;
     return items;
   };
+
+  private readonly giveBack = (items: T[]): void => {
+    this.batch = [...items, ...this.batch.slice(this.taken)];
+    this.taken = 0;
+  };
+
+  private readonly giveOneBack = (item: T): void => this.giveBack([item]);
 
   private isReady(cx: Context): boolean {
     this.link.checkOpen(OPERATION);

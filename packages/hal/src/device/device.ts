@@ -22,7 +22,8 @@ export interface CharacterDevice extends Closable {
    * Waits for input, and gives what one `read` of the kernel's does: whole records, from a device
    * that has them. `maxLength` is 4,096 bytes by default, and at most 1 MiB.
    *
-   * Cancel safety: a dropped read has taken nothing.
+   * Cancel safety: a dropped read has taken nothing. A finished one cannot be given back, so `all`
+   * and `join` refuse it.
    * @throws {DeviceError} of kind `disconnected` if the device has gone, or its input has ended.
    */
   read(maxLength?: number): Future<Uint8Array<ArrayBuffer>>;
@@ -69,7 +70,7 @@ export class Device extends Resource implements CharacterDevice {
   }
 
   read(maxLength = 4096): Future<Uint8Array<ArrayBuffer>> {
-    return this.reads.take(this.pollRead, checkInteger(maxLength, "maxLength", 1, MAX_READ));
+    return this.reads.take(this.pollRead, checkInteger(maxLength, "maxLength", 1, MAX_READ), false);
   }
 
   write(bytes: BytesLike): Future<void> {

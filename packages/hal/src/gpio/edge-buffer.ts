@@ -17,6 +17,11 @@ export class EdgeBuffer {
     return this.edges.shift();
   }
 
+  /** Makes an edge that was taken the oldest again. */
+  giveBack(edge: Edge): void {
+    this.edges.unshift({ ...edge });
+  }
+
   clear(): void {
     this.edges.length = 0;
   }

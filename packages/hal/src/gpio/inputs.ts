@@ -31,7 +31,11 @@ abstract class InputLines extends Lines implements EdgeSource {
 
   waitForEdge(kind?: EdgeKind): Future<Edge> {
     this.checkDetects(kind);
-    return this.wait(`an edge on line ${this.names}`, () => this.take(kind) ?? PENDING);
+    const giveBack = (edge: Edge): void => {
+      this.buffer.giveBack(edge);
+      this.waiters.resolveAll();
+    };
+    return this.wait(`an edge on line ${this.names}`, () => this.take(kind) ?? PENDING, giveBack);
   }
 
   tryEdge(): Edge | undefined {
@@ -62,11 +66,12 @@ abstract class InputLines extends Lines implements EdgeSource {
   }
 
   /** Tries `attempt` whenever edges may have come. It must `fill` before it gives `PENDING`. */
-  protected wait<T>(reason: string, attempt: () => Poll<T>): Future<T> {
+  protected wait<T>(reason: string, attempt: () => Poll<T>, giveBack?: (item: T) => void): Future<T> {
     const { waiters, request: { driver } } = this;
     return waitUntil<T>({
       waiters,
       reason,
+      giveBack,
       check: (_, cx) => {
         const value = attempt();
         if (!isPending(value)) return value;

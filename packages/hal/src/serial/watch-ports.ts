@@ -61,6 +61,10 @@ class Watcher implements PortWatcher {
         return PENDING;
       },
       left: () => this.waiters.isEmpty && this.directory.cancel(),
+      giveBack: (event) => {
+        if (event !== CLOSED) this.events.unshift(event);
+        this.waiters.resolveAll();
+      },
     });
   }
 

@@ -7,6 +7,7 @@ import {
   openingStamp,
   PENDING,
   type Poll,
+  share,
   waitUntil,
 } from "@pendant/futures";
 import { StreamError } from "../errors.ts";
@@ -38,6 +39,8 @@ export class Listener implements AsyncDisposable {
   private readonly backlog: Backlog;
   private readonly settings: ConnectionSettings;
   private readonly arrival: Condition<Connection>;
+  /** The connections that `all` or `join` has given back, the next one last. */
+  private readonly returned: Connection[] = [];
   private readonly timer: ReturnType<typeof setInterval> | undefined;
 
   /** @internal */
@@ -58,6 +61,7 @@ export class Listener implements AsyncDisposable {
       reason: `a connection to ${formatAddress(address)}`,
       check: () => this.pollAccept(),
       left: () => void (backlog.waiters.isEmpty && server.unref()),
+      giveBack: (connection) => this.giveBack(connection),
     };
     this.timer = keepAccepting(server, KERNEL_BACKLOG);
   }
@@ -91,6 +95,7 @@ export class Listener implements AsyncDisposable {
     if (this.isOpen) {
       clearInterval(this.timer);
       this.backlog.close();
+      for (const connection of this.returned.splice(0)) connection.abort();
       this.closeServer();
     }
     return new Released();
@@ -101,10 +106,18 @@ export class Listener implements AsyncDisposable {
     return cleanupWait(this.close());
   }
 
+  private giveBack(connection: Connection): void {
+    if (!this.isOpen) return connection.abort();
+    this.returned.push(share(connection));
+    this.backlog.waiters.resolveOne();
+  }
+
   private pollAccept(): Poll<Connection> {
     if (!this.isOpen) {
       throw new StreamError(`The listener on ${formatAddress(this.address)} is closed.`);
     }
+    const returned = this.returned.pop();
+    if (returned !== undefined) return Object.assign(returned, { [OPENED]: openingStamp() });
     if (this.backlog.size === 0) {
       this.server.ref();
       return PENDING;

@@ -89,10 +89,11 @@ export class UdpSocket implements AsyncDisposable {
       reason: `a datagram to ${formatAddress(this.address)}`,
       check: () => this.pollReceive(),
       left: () => this.unrefIfIdle(),
+      giveBack: (datagram) => void (this.arrived.unshift(datagram), waiters.resolveOne()),
     };
     const onMessage = (bytes: Uint8Array, { address, port }: RemoteInfo): void => {
       if (!this.isOpen) return;
-      if (this.arrived.size === capacity) {
+      if (this.arrived.size >= capacity) {
         this.arrived.shift();
         this.droppedCount++;
       }
