@@ -33,7 +33,8 @@ export function startProgram(file: URL, args: string[] = []): ChildProcessWithou
 
 /** How a program ended. */
 export interface Ending {
-  code: number | null;
+  /** Its exit code, or the signal that ended it. */
+  code: number | string;
   stdout: string;
   stderr: string;
 }
@@ -42,10 +43,10 @@ export interface Ending {
 export async function runProgram(file: URL, args: string[] = []): Promise<Ending> {
   const child = startProgram(file, args);
   child.stdin.end();
-  const [stdout, stderr, [code]] = await Promise.all([
+  const [stdout, stderr, [code, signal]] = await Promise.all([
     text(child.stdout),
     text(child.stderr),
     once(child, "close"),
   ]);
-  return { code, stdout, stderr };
+  return { code: code ?? signal, stdout, stderr };
 }

@@ -3,15 +3,18 @@
 import {
   failed,
   type Future,
+  OPENED,
+  openingStamp,
   PENDING,
   type Poll,
-  ready,
   ValueListProvider,
 } from "@pendant/futures";
 
 /** Part of the budget. Disposing it gives that back. */
 export interface Lease extends Disposable {
   readonly bytes: Uint8Array;
+  /** Lets Pendant dispose a lease that nobody will receive. */
+  readonly [OPENED]: number;
 }
 
 /** Hands out buffers within a budget of bytes. */
@@ -33,13 +36,18 @@ export class BufferAllocator implements Disposable {
     if (!Number.isInteger(size) || size < 0 || size > this.budget) {
       return failed(new RangeError(`Cannot allocate ${size} bytes out of ${this.budget}`));
     }
-    const lease = this.tryLease(size);
-    return lease === PENDING ? this.requests.get(size) : ready(lease);
+    const request = this.requests.get(size);
+    this.serve();
+    return request;
   }
 
   /** Fails the requests that are still waiting. */
   [Symbol.dispose](): void {
     this.requests[Symbol.dispose]();
+  }
+
+  private serve(): void {
+    this.requests.resolveAllMatching((size) => this.tryLease(size));
   }
 
   private tryLease(size: number): Poll<Lease> {
@@ -48,11 +56,12 @@ export class BufferAllocator implements Disposable {
     let isReturned = false;
     return {
       bytes: new Uint8Array(size),
+      [OPENED]: openingStamp(),
       [Symbol.dispose]: () => {
         if (isReturned) return;
         isReturned = true;
         this.used -= size;
-        this.requests.resolveAllMatching((wanted) => this.tryLease(wanted));
+        this.serve();
       },
     };
   }

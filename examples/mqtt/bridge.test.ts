@@ -152,7 +152,7 @@ test("after SIGTERM, it waits for the broker to take what was read", options, as
   const taken = await rig.sendUntilStalled();
   process.kill(child.pid, "SIGTERM");
   await rig.startBroker();
-  assert.deepEqual(await ended, [143, null]);
+  assert.deepEqual(await ended, [null, "SIGTERM"]);
   await rig.receivesFirst(taken);
 });
 

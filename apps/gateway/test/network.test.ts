@@ -53,7 +53,7 @@ test("a TCP source is waited for at the start, and again after each loss", async
   await using feed = await talker.accept();
   await feed.write(numbered(2));
   await gateway.prints(3);
-  assert.equal(await gateway.stop(), 143);
+  assert.equal(await gateway.stop(), "SIGTERM");
   gateway.assertPrinted(3);
   assert.deepEqual(gateway.messages[0], { port: name, talker: "GP", type: "TXT", fields: ["0"] });
   assert.match(gateway.stderr, /sentences 3, bad lines 2, silences \d+, reconnects 2/);
@@ -71,7 +71,7 @@ test("an RFC 2217 port is set to --baud, and reopened after a loss", async (t) =
       if (number === 0) server.hangUp();
     }
     assert.deepEqual(server.commands.findLast(([code]) => code === 1), [1, 0, 0, 0x96, 0]);
-    assert.equal(yield* fromPromise(() => gateway.stop()), 143);
+    assert.equal(yield* fromPromise(() => gateway.stop()), "SIGTERM");
     gateway.assertPrinted(2);
     assert.match(gateway.stderr, /lost\. .*\n(.*\n)*.*sentences 2, .*reconnects 1/);
   }));
@@ -108,7 +108,7 @@ test("datagrams may hold several sentences, part of one, or no ending", LINUX_ON
   await gateway.listen().prints(4);
   await device.pty.write(numbered(4));
   await gateway.prints(5);
-  assert.equal(await gateway.stop(), 143);
+  assert.equal(await gateway.stop(), "SIGTERM");
   gateway.assertPrinted(5);
   assert.match(gateway.stderr, /udp:.*sentences 4, bad lines 0/);
 });
@@ -220,7 +220,7 @@ test("clients get each valid sentence, tidied, and a clean end at a stop", async
   await gateway.prints(2);
   await feed.write(numbered(2));
   await gateway.prints(3);
-  assert.equal(await gateway.stop(), 143, gateway.stderr);
+  assert.equal(await gateway.stop(), "SIGTERM", gateway.stderr);
   for (const client of [talkative, halfClosed]) {
     assert.equal((await client.readAllText()).data, `${numbered(0)}$GPTXT,1\r\n${numbered(2)}`);
   }
@@ -239,7 +239,7 @@ test("a client that does not read is dropped, and the other misses nothing", asy
   await gateway.says(RegExp(`:${slow.localAddress.port}: too slow[^]*gone`));
   await feed.write(numbered(0));
   assert.equal((await quick.readLine()).data, numbered(0).trimEnd());
-  assert.equal(await gateway.stop(), 143, gateway.stderr);
+  assert.equal(await gateway.stop(), "SIGTERM", gateway.stderr);
 });
 
 test("gpsd, as a client, gets a position from it", { skip: GPSD.skip }, async (t) => {

@@ -36,10 +36,10 @@ async function losesNothing({ device, gateway }, signal, code) {
   assert.match(gateway.stderr, new RegExp(`: sentences ${printed}, bad lines 0,.*\n$`));
 }
 
-for (const [name, code] of [["SIGINT", 130], ["SIGTERM", 143]]) {
+for (const name of ["SIGINT", "SIGTERM"]) {
   test(`${name} writes out everything that was read, then a summary`, LINUX_ONLY, async (t) => {
     const rig = await connected(t);
-    await losesNothing(rig, () => rig.gateway.signal(name), code);
+    await losesNothing(rig, () => rig.gateway.signal(name), name);
   });
 }
 
@@ -47,10 +47,10 @@ test("a second signal ends it even though its output is stuck", LINUX_ONLY, asyn
   const { device, gateway } = await connected(t);
   await device.sendUntilStalled();
   gateway.signal("SIGINT");
-  const exited = new Promise((resolve) => gateway.child.once("exit", resolve));
+  const exited = new Promise((resolve) => gateway.child.once("exit", (_, by) => resolve(by)));
   await delay(200);
   gateway.signal("SIGTERM");
-  assert.ok([130, 143].includes(await exited));
+  assert.ok(["SIGINT", "SIGTERM"].includes(await exited));
   await gateway.listen().ended;
   assert.doesNotMatch(gateway.stderr, /not being read/);
 });
@@ -65,7 +65,7 @@ test("signals still work while its terminal is not being read", LINUX_ONLY, asyn
   gateway.signal("SIGTERM");
   await delay(700);
   gateway.signal("SIGINT");
-  assert.equal(await gateway.ended, 130);
+  assert.equal(await gateway.ended, "SIGINT");
 });
 
 /** The set-up is skipped, since the suite is running from what it installed. */
@@ -76,10 +76,10 @@ function npmStart(args) {
 
 test("under npm start, SIGTERM to npm alone loses nothing", LINUX_ONLY, async (t) => {
   const rig = await connected(t, [], npmStart);
-  await losesNothing(rig, () => rig.gateway.signal("SIGTERM"), 143);
+  await losesNothing(rig, () => rig.gateway.signal("SIGTERM"), "SIGTERM");
 });
 
 test("under npm start, Ctrl-C to the process group loses nothing", LINUX_ONLY, async (t) => {
   const rig = await connected(t, [], npmStart);
-  await losesNothing(rig, () => process.kill(-rig.gateway.child.pid, "SIGINT"), 130);
+  await losesNothing(rig, () => process.kill(-rig.gateway.child.pid, "SIGINT"), "SIGINT");
 });

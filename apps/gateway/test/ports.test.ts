@@ -74,7 +74,7 @@ test("one port's unplug does not disturb another, nor a stop", LINUX_ONLY, async
   await gateway.says(/trying again/);
   await device.send(3);
   await gateway.listen().prints(3);
-  assert.equal(await gateway.stop(), 143);
+  assert.equal(await gateway.stop(), "SIGTERM");
   assert.equal(gateway.stderr.match(/: sentences \d/g).length, 2);
 });
 

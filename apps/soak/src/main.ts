@@ -66,8 +66,8 @@ async function soak(runtime: string, seconds: number, seed: number): Promise<boo
   const [output, [code, signal]] = await Promise.all([text(child.stdout), once(child, "close")]);
   timers.forEach(clearTimeout);
 
-  const outcome: Outcome | undefined = code === 143 ? JSON.parse(output) : undefined;
-  const ending = `it ended with ${code ?? signal}, not 143, after ${
+  const outcome: Outcome | undefined = signal === "SIGTERM" ? JSON.parse(output) : undefined;
+  const ending = `it ended with ${code ?? signal}, not SIGTERM, after ${
     Math.round(process.uptime())
   } s`;
   const faults = outcome ? faultsOf(outcome) : [ending];

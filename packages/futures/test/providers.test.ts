@@ -48,6 +48,14 @@ test("a value reaches a future made before it, and is otherwise not kept", () =>
   assert.deepEqual([task.wakes, future.isComplete, future.pend(task)], [1, false, "on time"]);
 });
 
+test("what a callback opens for a future that is then dropped is disposed, and no more", () => {
+  const [provider, old] = [new ValueListProvider(), new Resource()], values = [];
+  const futures = [provider.get(() => new Resource()), provider.get(() => old)];
+  provider.resolveAllMatching((make) => values[values.push(make()) - 1]);
+  for (const future of futures) future.drop();
+  assert.deepEqual(values.map((value) => value.disposals), [1, 0]);
+});
+
 test("a value given to a future that is then dropped stays its giver's", () => {
   const [provider, value] = [new ValueProvider(), new Resource()];
   const future = provider.get();

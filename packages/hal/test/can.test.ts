@@ -1,6 +1,7 @@
 // What needs no CAN in the kernel. The conformance suite has the rest.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { join, never, sleep, timeout } from "@pendant/futures";
 import { openCan, openIsoTp, openPwm } from "@pendant/hal";
 import { SimulatedCan } from "@pendant/hal/sim";
 import { inSimulatedTime } from "./conformance/support.ts";
@@ -37,4 +38,12 @@ inSimulatedTime("simulated frames take their time on the wire, one after another
   yield* can.send({ id: 1, data: [1] });
   yield* can.send({ id: 1, extended: true });
   assert.deepEqual([(yield* can.receive()).timestamp, (yield* can.receive()).timestamp], [55, 122]);
+});
+
+inSimulatedTime("frames that a join abandons come again, in order", function* (s) {
+  const can = s.use(yield* new SimulatedCan().open({ echo: true }));
+  for (const id of [1, 2, 3, 4]) yield* can.send({ id });
+  yield* sleep(100);
+  yield* timeout(join(can.receive(), can.receiveMany(2), never()), 1);
+  assert.deepEqual((yield* can.receiveMany()).map(({ id }) => id), [1, 2, 3, 4]);
 });

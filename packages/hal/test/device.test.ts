@@ -1,7 +1,7 @@
 // openDevice, on the devices that any Linux machine has.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { timeout } from "@pendant/futures";
+import { join, timeout } from "@pendant/futures";
 import { ioctlRequest, openDevice } from "@pendant/hal";
 import { sleep, withTimeout } from "@pendant/task";
 import { REQUEST, TERMIOS2 } from "../src/serial/abi.ts";
@@ -26,6 +26,11 @@ describe("a character device", needsLinux, () => {
     for (const [at, expected] of [bytes(1), bytes(2), bytes(3, 4)].entries()) {
       assert.deepEqual(yield* readers[at], expected);
     }
+  });
+
+  test("has its read refused by join, which could not give it back", function* (s) {
+    const device = s.use(yield* openDevice("/dev/zero"));
+    assert.throws(() => join(device.read(), sleep(1)), /input from \/dev\/zero is refused/);
   });
 
   test("waits for room, and keeps writes whole and in order", function* (s) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { EMPTY, now, PENDING, timeout } from "@pendant/futures";
+import { EMPTY, join, never, now, PENDING, timeout } from "@pendant/futures";
 import { SimulatedGpio } from "@pendant/hal/sim";
 import { merge, scope, sleep } from "@pendant/task";
 import { cancelAtEveryWait, simulate } from "@pendant/task/testing";
@@ -187,4 +187,12 @@ test("the sequence of edges takes only what it gives, and throws once its line i
   const next = edges[Symbol.asyncIterator]().next();
   await input.close();
   await assert.rejects(next, { kind: "closed" });
+});
+
+inSimulatedTime("an edge that a join abandons is the next one again", function* (s) {
+  const gpio = new SimulatedGpio(1);
+  const input = s.use(yield* gpio.open()).input(0);
+  gpio.pin(0).play([[1, 1], [1, 0]]);
+  yield* timeout(join(input.waitForEdge(), never()), 10);
+  assert.deepEqual([input.tryEdge()?.kind, input.tryEdge()?.kind], ["rising", "falling"]);
 });

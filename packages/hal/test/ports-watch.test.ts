@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { describe, it } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { CLOSED, EMPTY, timeout, UsageError } from "@pendant/futures";
+import { CLOSED, EMPTY, join, never, timeout, UsageError } from "@pendant/futures";
 import { openPty, waitForPort, watchPorts } from "@pendant/hal";
 import { run } from "@pendant/task";
 import fc from "fast-check";
@@ -50,6 +50,14 @@ async function untilNoWatcherIsOpen() {
 }
 
 describe("watchPorts", needsLinux, () => {
+  it("takes back an event that a join abandons", async (t) => {
+    const machine = setUp(t);
+    machine.plug("ttyUSB0");
+    using ports = watchPorts();
+    await timeout(join(ports.receive(), never()), 1);
+    assert.deepEqual(take(ports), ["added /dev/ttyUSB0 A"]);
+  });
+
   it("gives the ports that are there, and then wakes for each change", async (t) => {
     const machine = setUp(t);
     machine.plug("ttyUSB0");
@@ -207,6 +215,6 @@ describe("waitForPort", needsLinux, () => {
     }
     await plug("ttyACM0");
     process.kill(child.pid!, "SIGTERM");
-    assert.deepEqual(await ended, [143, null]);
+    assert.deepEqual(await ended, [null, "SIGTERM"]);
   });
 });

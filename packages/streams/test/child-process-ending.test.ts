@@ -211,7 +211,7 @@ for (const [shell, when] of [['"$@" | cat', "while it runs"], ['exec "$@"', "aft
 test("under main, a signal disposes the process in its turn", { skip }, async () => {
   const { parent, output, exited, allEnded } = await startParent("main");
   process.kill(parent.pid, "SIGINT");
-  assert.deepEqual(await exited, [130, null]);
+  assert.deepEqual(await exited, [null, "SIGINT"]);
   assert.equal((await output.readLine()).data, "cleaned up");
   await allEnded();
 });

@@ -16,13 +16,13 @@ for (const state of ["open", "closing"]) {
   test(`a signal keeps what a writer outside main had accepted, if it is ${state}`, async () => {
     using directory = scratchDirectory();
     const { code, stdout, stderr } = await runProgram(fixture("ending"), [state, directory.file()]);
-    assert.deepEqual([code, stderr, statSync(directory.file()).size], [143, "", Number(stdout)]);
+    assert.deepEqual([code, stderr, statSync(directory.file()).size], ["SIGTERM", "", Number(stdout)]);
   });
 }
 
 test("a signal ends a program whose writer is stuck, and the loss is printed", async () => {
   const { code, stdout, stderr } = await runProgram(fixture("ending"), ["stuck"]);
-  assert.equal(code, 143);
+  assert.equal(code, "SIGTERM");
   assert.match(stderr, new RegExp(`could not deliver ${stdout} bytes`));
 });
 
@@ -59,7 +59,7 @@ for (const writer of ["left open", "disposed"]) {
       const exited = once(child, "exit");
       for (let tries = 0; !existsSync(directory.file()) && tries < 2000; tries++) await sleep(10);
       process.kill(child.pid, "SIGTERM");
-      assert.deepEqual(await exited, [143, null]);
+      assert.deepEqual(await exited, [null, "SIGTERM"]);
     },
   );
 }

@@ -2,7 +2,7 @@ import { checkOptions } from "../checks.ts";
 import { ProviderDisposedError, UsageError } from "../errors.ts";
 import type { Future } from "../future.ts";
 import { FutureList } from "../future-list.ts";
-import { OPENED, openingStamp, share } from "../ownership.ts";
+import { OPENED, openings, openingStamp, share } from "../ownership.ts";
 import { PENDING, type Poll } from "../poll.ts";
 import type { Result } from "../result.ts";
 import { type Outcome, ValueFuture } from "./value-future.ts";
@@ -91,7 +91,8 @@ export abstract class Provider<T, Request = void> implements Disposable {
     try {
       for (let core = this.waiters.first; core !== undefined && count < limit;) {
         const { next, data: future } = core;
-        const value = answer(future.request);
+        const opened = openings.count, value = answer(future.request);
+        const opener = openings.count === opened ? undefined : openingStamp();
         if (core.list === undefined) {
           // The callback dropped the very future that it was asked about.
           core = next === undefined || next.list !== undefined ? next : this.waiters.first;
@@ -99,7 +100,7 @@ export abstract class Provider<T, Request = void> implements Disposable {
         }
         core = core.next;
         if (value === PENDING) continue;
-        future.settle({ ok: true, value });
+        future.settle({ ok: true, value, opener });
         count++;
       }
     } finally {

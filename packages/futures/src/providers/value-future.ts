@@ -2,11 +2,17 @@ import type { Context } from "../context.ts";
 import { Future } from "../future.ts";
 import { FutureCore } from "../future-core.ts";
 import { reportLateError } from "../late-error.ts";
+import { discard, openingStamp, passOn } from "../ownership.ts";
 import { PENDING, type Poll } from "../poll.ts";
 import type { Result } from "../result.ts";
 
-/** What a provider gives. A rejection counts the waiters that have yet to throw it, until one has. */
-export type Outcome<T> = Result<T> & { unhandled?: number };
+/** What a provider gives. */
+export type Outcome<T> = Result<T> & {
+  /** How many waiters have yet to throw a rejection, until one has. */
+  unhandled?: number;
+  /** The stamp of the resources that were opened in answer to this one request. */
+  opener?: number;
+};
 
 /** A future that a provider resolves. It is its provider's list entry from the moment it is made. */
 export class ValueFuture<T, Request> extends Future<T> {
@@ -31,7 +37,10 @@ export class ValueFuture<T, Request> extends Future<T> {
   protected poll(cx: Context): Poll<T> {
     if (!this.core.pollReady(cx, this.reason)) return PENDING;
     const outcome = this.outcome!;
-    if (outcome.ok) return outcome.value;
+    if (outcome.ok) {
+      if (outcome.opener !== undefined) passOn(outcome.value, outcome.opener, openingStamp());
+      return outcome.value;
+    }
     outcome.unhandled = undefined;
     throw outcome.error;
   }
@@ -39,6 +48,7 @@ export class ValueFuture<T, Request> extends Future<T> {
   protected override abandon(): void {
     const outcome = this.outcome;
     this.core.reset();
+    if (outcome?.ok && outcome.opener !== undefined) discard(outcome.value, outcome.opener);
     if (outcome?.ok !== false) return;
     if (outcome.unhandled && --outcome.unhandled === 0) reportLateError(outcome.error);
   }

@@ -19,7 +19,7 @@ export class ValueListProvider<T, Request = void> extends Provider<T, Request> {
    * `ProviderDisposedError` if the provider is disposed first.
    *
    * Cancel safety: dropping it withdraws the request. A value that it was given and never
-   * delivered is disposed if it is one of Pendant's resources.
+   * delivered is lost. A resource that a callback opened for it is disposed.
    */
   get(request: Request): Future<T> {
     return this.enlist(request);

@@ -25,7 +25,7 @@ export class ValueProvider<T, Request = void> extends Provider<T, Request> {
    * throws `ProviderDisposedError` if the provider is disposed first.
    *
    * Cancel safety: dropping it frees the provider. A value that it was given and never delivered
-   * is disposed if it is one of Pendant's resources.
+   * is lost. A resource that a callback opened for it is disposed.
    * @throws {UsageError} if a future is waiting already.
    */
   get(request: Request): Future<T> {
