@@ -28,6 +28,11 @@ export class FutureList<Data = void> {
     return this.head;
   }
 
+  /** The newest waiter. Follow `previous` from it to visit the rest. */
+  get last(): FutureCore<Data> | undefined {
+    return this.tail;
+  }
+
   /**
    * Adds a waiter at the back.
    * @throws {UsageError} if the core is in a list already.
@@ -39,6 +44,11 @@ export class FutureList<Data = void> {
   /** Like `push`, but at the front: for a waiter that was popped and must keep its turn. */
   pushFront(core: FutureCore<Data>): void {
     this.link(core, undefined, this.head);
+  }
+
+  /** Like `push`, but just behind `previous`, which is in this list, or else at the front. */
+  insertAfter(previous: FutureCore<Data> | undefined, core: FutureCore<Data>): void {
+    this.link(core, previous, previous === undefined ? this.head : previous.next);
   }
 
   /** Adds a waiter only if the list is empty, and says whether it did. */

@@ -1,10 +1,12 @@
 import { type Context, FutureCore, FutureList, type Reason } from "@pendant/futures";
 
 /** A place in a gate's queue. Its data is the claim; once it is ready, the claim is held for it. */
-export type Ticket = FutureCore<number>;
+export class Ticket extends FutureCore<number> {
+  priority = 0;
+}
 
 /**
- * The queue under every lock and channel. A released claim is handed straight to the oldest
+ * The queue under every lock and channel. A released claim is handed straight to the first
  * waiter, so no newcomer can take it first, and a waiter that withdraws hands it on.
  */
 export abstract class Gate {
@@ -28,15 +30,20 @@ export abstract class Gate {
   /** Returns a claim, and admits the waiters that now fit. */
   abstract release(claim: number): void;
 
-  /** Grants the claims of the oldest waiters, as far as they fit. */
+  /** Grants the claims of the first waiters, as far as they fit. */
   protected abstract admit(): void;
 
-  /** Queues a claim that `tryTake` refused. */
-  protected enqueue(claim: number): Ticket {
-    const ticket = this.spare ?? new FutureCore(claim);
+  /** Queues a claim that `tryTake` refused, behind those of the same priority or higher. */
+  protected enqueue(claim: number, priority: number): Ticket {
+    const ticket = this.spare ?? new Ticket(claim);
     this.spare = undefined;
     ticket.data = claim;
-    this.waiters.push(ticket);
+    ticket.priority = priority;
+    let ahead = this.waiters.last as Ticket | undefined;
+    while (ahead !== undefined && ahead.priority < priority) ahead = ahead.previous as Ticket;
+    this.waiters.insertAfter(ahead, ticket);
+    // It may fit where the larger claim that it has passed did not.
+    if (ticket.next !== undefined) this.admit();
     return ticket;
   }
 
@@ -44,10 +51,16 @@ export abstract class Gate {
    * Polls for a claim. Gives nothing once it is the caller's, and until then the ticket to pass to
    * the next poll, or to `withdraw`.
    */
-  poll(ticket: Ticket | undefined, claim: number, cx: Context, reason: Reason): Ticket | undefined {
+  poll(
+    ticket: Ticket | undefined,
+    claim: number,
+    cx: Context,
+    reason: Reason,
+    priority = 0,
+  ): Ticket | undefined {
     if (ticket === undefined) {
       if (this.tryTake(claim)) return undefined;
-      ticket = this.enqueue(claim);
+      ticket = this.enqueue(claim, priority);
     }
     if (!ticket.pollReady(cx, reason)) return ticket;
     ticket.isReady = false;

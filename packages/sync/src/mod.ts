@@ -1,7 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 /**
- * Bounded channels and fair locks. Every wait is first come, first served, and one that is timed
- * out or cancelled has had no effect.
+ * Bounded channels and fair locks. Waits of one priority are first come, first served, and one that
+ * is timed out or cancelled has had no effect.
  * @module
  */
 export { CLOSED, EMPTY, type Sequence } from "@pendant/futures";
@@ -19,10 +19,12 @@ export type { Reservation } from "./channel/reservation.ts";
 export type { Sender } from "./channel/sender.ts";
 export { timeoutOrClosed } from "./channel/timeout-or-closed.ts";
 export { type Watch, watch, type Watcher } from "./channel/watch.ts";
+export type { LockOptions } from "./locks/acquire.ts";
 export type { Guard } from "./locks/guard.ts";
 export { Latch } from "./locks/latch.ts";
 export type { Locked, LockedPromise, LockedTask } from "./locks/locked.ts";
 export { Mutex } from "./locks/mutex.ts";
+export { RateLimiter, type RateLimiterOptions } from "./locks/rate-limiter.ts";
 export { type Permit, Semaphore } from "./locks/semaphore.ts";
 export { SharedMutex, type UpgradableGuard } from "./locks/shared-mutex.ts";
 export { type ReadGuard, Synchronized, type WriteGuard } from "./locks/synchronized.ts";

@@ -1,5 +1,21 @@
-import { type Context, Future, PENDING, type Poll, runningTask } from "@pendant/futures";
+import {
+  checkInteger,
+  checkOptions,
+  type Context,
+  Future,
+  PENDING,
+  type Poll,
+  runningTask,
+} from "@pendant/futures";
 import type { Gate, Ticket } from "../gate.ts";
+
+const MAX_PRIORITY = Number.MAX_SAFE_INTEGER;
+
+/** Settings of one wait for a `Mutex` or a `Semaphore`. */
+export interface LockOptions {
+  /** A whole number, 0 by default. Higher goes first, and equals go in order of arrival. */
+  readonly priority?: number;
+}
 
 /** One way of taking one lock. A lock makes it once, so that its futures stay small. */
 export class Access<G> {
@@ -7,11 +23,21 @@ export class Access<G> {
   declare private readonly name: string;
   /** Wraps a claim that has been taken. */
   declare readonly guard: (gate: Gate, claim: number) => G;
+  declare readonly priority: number;
 
-  constructor(gate: Gate, name: string, guard: (gate: Gate, claim: number) => G) {
+  constructor(gate: Gate, name: string, guard: (gate: Gate, claim: number) => G, priority = 0) {
     this.gate = gate;
     this.name = name;
     this.guard = guard;
+    this.priority = priority;
+  }
+
+  /** The same way in, with the settings that were given to `caller`. */
+  with(options: LockOptions | undefined, caller: string): Access<G> {
+    if (options === undefined) return this;
+    checkOptions(options, ["priority"], caller);
+    const priority = checkInteger(options.priority ?? 0, "A priority", -MAX_PRIORITY, MAX_PRIORITY);
+    return new Access(this.gate, this.name, this.guard, priority);
   }
 
   /** The wait reason. */
@@ -45,7 +71,8 @@ export class Acquire<G> extends Future<G> {
   protected poll(cx: Context): Poll<G> {
     const { access, claim } = this;
     const gate = access.gate;
-    if ((this.ticket = gate.poll(this.ticket, claim, cx, access)) !== undefined) return PENDING;
+    this.ticket = gate.poll(this.ticket, claim, cx, access, access.priority);
+    if (this.ticket !== undefined) return PENDING;
     gate.holder = cx.task;
     return access.guard(gate, claim);
   }

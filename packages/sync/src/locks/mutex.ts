@@ -1,6 +1,6 @@
 import type { Future } from "@pendant/futures";
 import { Permits } from "../gate.ts";
-import { Access, Acquire, tryAcquire } from "./acquire.ts";
+import { Access, Acquire, type LockOptions, tryAcquire } from "./acquire.ts";
 import { type Guard, guard } from "./guard.ts";
 import { type Locked, locked } from "./locked.ts";
 
@@ -22,12 +22,12 @@ export class Mutex {
   }
 
   /**
-   * Waits for the lock.
+   * Waits for the lock, ahead of the waiters of a lower `priority`.
    *
    * Cancel safety: a dropped wait holds nothing. If it had been handed the lock, the next gets it.
    */
-  lock(): Future<Guard> {
-    return new Acquire(this.access, 1);
+  lock(options?: LockOptions): Future<Guard> {
+    return new Acquire(this.access.with(options, "lock"), 1);
   }
 
   /** Takes the lock if it is free. */
@@ -40,7 +40,7 @@ export class Mutex {
    *
    * Cancel safety: a cancelled wait never calls back; a cancelled callback unwinds, then releases.
    */
-  withLock<R>(callback: () => R): Locked<R> {
-    return locked(this.access, 1, callback);
+  withLock<R>(callback: () => R, options?: LockOptions): Locked<R> {
+    return locked(this.access.with(options, "withLock"), 1, callback);
   }
 }

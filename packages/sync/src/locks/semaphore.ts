@@ -1,6 +1,6 @@
 import { checkInteger, type Future } from "@pendant/futures";
 import { Permits } from "../gate.ts";
-import { Access, Acquire, tryAcquire } from "./acquire.ts";
+import { Access, Acquire, type LockOptions, tryAcquire } from "./acquire.ts";
 import { LockGuard } from "./guard.ts";
 import { type Locked, locked } from "./locked.ts";
 
@@ -22,8 +22,8 @@ class HeldPermits extends LockGuard implements Permit {
 }
 
 /**
- * Limits how much is in use at once. Waits are strictly first come, first served: a large request
- * holds up smaller ones behind it, so that they cannot starve it.
+ * Limits how much is in use at once. Waits of one priority are first come, first served: a large
+ * request holds up smaller ones behind it, so that they cannot starve it.
  *
  * Each method throws `UsageError` unless `count` is a whole number from 1 to the capacity.
  * @example
@@ -58,8 +58,8 @@ export class Semaphore {
    *
    * Cancel safety: a dropped wait holds nothing, and lets in those it was holding up.
    */
-  acquire(count = 1): Future<Permit> {
-    return new Acquire(this.access, this.checked(count));
+  acquire(count = 1, options?: LockOptions): Future<Permit> {
+    return new Acquire(this.access.with(options, "acquire"), this.checked(count));
   }
 
   /** Takes `count` permits if they are free and nobody is waiting. */
@@ -68,8 +68,8 @@ export class Semaphore {
   }
 
   /** Holds `count` permits while `callback` works. Cancel safety: as for `Mutex.withLock`. */
-  withPermit<R>(callback: () => R, count = 1): Locked<R> {
-    return locked(this.access, this.checked(count), callback);
+  withPermit<R>(callback: () => R, count = 1, options?: LockOptions): Locked<R> {
+    return locked(this.access.with(options, "withPermit"), this.checked(count), callback);
   }
 
   private checked(count: number): number {

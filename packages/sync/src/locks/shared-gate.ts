@@ -34,8 +34,8 @@ export class SharedGate extends Gate {
     this.admit();
   }
 
-  protected override enqueue(claim: number): Ticket {
-    const ticket = super.enqueue(claim);
+  protected override enqueue(claim: number, priority: number): Ticket {
+    const ticket = super.enqueue(claim, priority);
     if (claim === UPGRADE) {
       ticket.unlist();
       this.waiters.pushFront(ticket);
