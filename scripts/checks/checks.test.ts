@@ -135,6 +135,25 @@ test("the linter finds a wait that is used as a condition, and runs the plugin",
   assert.deepEqual(findings(/unsafe\.ts:(\d+):.*no-promise-race/g, command), ["7"]);
 });
 
+test("a promise given as work, or a task given as a promise, is told the remedy", () => {
+  using folder = plant({
+    "slips.ts": [
+      'import { all, race, withTimeout } from "@pendant/task";',
+      "declare function f(): Promise<Response>;",
+      "all([f()]);",
+      "race([f()]);",
+      "withTimeout(f(), 1);",
+      "export const handler = (): Response | Promise<Response> => withTimeout(f, 1);",
+    ],
+  });
+  const command = ["deno", "check", "-q", `${folder.path}/slips.ts`];
+  const remedies = findings(
+    /(?:Type|Argument of type) '.*?(pass a function|run\(task\))/g,
+    command,
+  );
+  assert.deepEqual(remedies, [...Array(3).fill("pass a function"), "run(task)"]);
+});
+
 test("the snippet check runs the lint plugin", () => {
   using folder = plant({
     "page.md": [

@@ -19,8 +19,12 @@ export interface Task<T> {
   ): unknown;
 }
 
-/** A task that `await` runs too: as a child of the task that awaits it, if there is one. */
-export interface AwaitableTask<T> extends Pick<Promise<T>, "then" | "catch" | "finally"> {
+/**
+ * A task that `await` runs too: as a child of the task that awaits it, if there is one. It is no
+ * `Promise`, since it starts only then. `_Hint` is there for the compiler's errors to print.
+ */
+export interface AwaitableTask<T, _Hint = "await it, or make a Promise of it with run(task)">
+  extends Pick<Promise<T>, "then" | "catch" | "finally"> {
   /** What `yield*` calls. */
   [Symbol.iterator](): Iterator<symbol, T, unknown>;
 }
@@ -30,6 +34,15 @@ export type TaskOrPromise<T> = Task<T> | PromiseLike<T>;
 
 /** A task, a future, or a function that is called when the work starts: async, or any other. */
 export type Work<T> = Task<T> | (() => TaskOrPromise<T>);
+
+/** The same as `Work`. The compiler's errors print `_Hint`. */
+export type Input<T, _Hint> = Work<T>;
+
+/** The hint for a promise, which has begun already, so that no cancel of its own could reach it. */
+export type NoPromise = "pass a function, () => f(), and not its promise";
+
+/** Any finite iterable. Naming arrays has the compiler point at the item that is wrong. */
+export type List<T> = readonly T[] | Iterable<T>;
 
 /** The value that work of type `W` gives. */
 export type OutputOf<W> = W extends () => infer R ? OutputOfResult<R> : OutputOfResult<W>;

@@ -1,17 +1,21 @@
 // Checked, never run: each slip must fail to compile, and each result must have its exact type.
+import { EventEmitter } from "node:events";
 import { ready, type Result, select, timeout } from "@pendant/futures";
 import {
   all,
   allSettled,
   attempt,
   call,
+  fromEvents,
   mapConcurrent,
   race,
   retry,
   run,
+  type Scope,
   scope,
   shield,
   type Task,
+  type TaskSequence,
   withTimeout,
 } from "@pendant/task";
 
@@ -50,6 +54,22 @@ export async function awaited(): Promise<void> {
   exactly<number>()(await withTimeout(() => ready(1), 1));
   exactly<string>()(await scope(async (s) => await s.spawn(word)));
   exactly<string>()(await scope((s) => s.spawn(word)));
+}
+
+type ButtonEvents = { press: [count: number]; label: [text: string] };
+
+export function events(s: Scope, typed: EventEmitter<ButtonEvents>): void {
+  const presses = fromEvents(s, typed, "press");
+  exactly<TaskSequence<number>>()(presses);
+  const labels = fromEvents(s, typed, "label");
+  exactly<TaskSequence<string>>()(labels);
+  const picked = fromEvents(s, typed, "press", { pick: (count: number) => count > 1 });
+  exactly<TaskSequence<boolean>>()(picked);
+  const aborts = fromEvents(s, new AbortController().signal, "abort");
+  exactly<TaskSequence<Event>>()(aborts);
+  const untyped = fromEvents(s, new EventEmitter(), "press");
+  exactly<TaskSequence<unknown>>()(untyped);
+  exactly<TaskSequence<number>>()(fromEvents<number>(s, new EventEmitter(), "press"));
 }
 
 export function* results(): Task<void> {

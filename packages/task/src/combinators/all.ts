@@ -1,7 +1,7 @@
 import { bundle, PENDING, type Result } from "@pendant/futures";
 import type { TaskNode } from "../runtime/node.ts";
 import { Role } from "../runtime/tree.ts";
-import type { AwaitableTask, OutputOf, Work } from "../task.ts";
+import type { AwaitableTask, Input, List, NoPromise, OutputOf, Work } from "../task.ts";
 import { Group } from "./group.ts";
 
 class All extends Group {
@@ -56,7 +56,7 @@ export function all<const W extends readonly Work<unknown>[]>(
   inputs: W,
 ): AwaitableTask<{ -readonly [K in keyof W]: OutputOf<W[K]> }>;
 /** The same, for any finite iterable. */
-export function all<T>(inputs: Iterable<Work<T>>): AwaitableTask<T[]>;
+export function all<T>(inputs: List<Input<T, NoPromise>>): AwaitableTask<T[]>;
 export function all(inputs: Iterable<Work<unknown>>): AwaitableTask<unknown[]> {
   return new All(inputs).node;
 }
@@ -69,7 +69,7 @@ export function allSettled<const W extends readonly Work<unknown>[]>(
   inputs: W,
 ): AwaitableTask<{ -readonly [K in keyof W]: Result<OutputOf<W[K]>> }>;
 /** The same, for any finite iterable. */
-export function allSettled<T>(inputs: Iterable<Work<T>>): AwaitableTask<Result<T>[]>;
+export function allSettled<T>(inputs: List<Input<T, NoPromise>>): AwaitableTask<Result<T>[]>;
 export function allSettled(inputs: Iterable<Work<unknown>>): AwaitableTask<Result<unknown>[]> {
   return new AllSettled(inputs).node;
 }

@@ -4,7 +4,7 @@ import { Cancellation } from "../runtime/cancellation.ts";
 import type { TaskNode } from "../runtime/node.ts";
 import { type RaceTurn, releaseTurn } from "../runtime/race-turn.ts";
 import { Phase, Role } from "../runtime/tree.ts";
-import type { AwaitableTask, OutputOf, Work } from "../task.ts";
+import type { AwaitableTask, Input, List, NoPromise, OutputOf, Work } from "../task.ts";
 import { Group } from "./group.ts";
 
 /** The inputs are background children, and the first result takes the place of a body's. */
@@ -101,7 +101,9 @@ class Any extends Race {
  * await run(race([sleep(1), any([never, sleep(1000)])]));
  * ```
  */
-export function race<W extends Work<unknown>>(inputs: Iterable<W>): AwaitableTask<OutputOf<W>> {
+export function race<W extends Input<unknown, NoPromise>>(
+  inputs: List<W>,
+): AwaitableTask<OutputOf<W>> {
   return new Race(inputs).node;
 }
 
@@ -109,6 +111,8 @@ export function race<W extends Work<unknown>>(inputs: Iterable<W>): AwaitableTas
  * Like `race`, but gives the first success. If every input fails, it throws an `AggregateError`
  * of their errors, in the order they came. After a cancel, it throws those that it had by then.
  */
-export function any<W extends Work<unknown>>(inputs: Iterable<W>): AwaitableTask<OutputOf<W>> {
+export function any<W extends Input<unknown, NoPromise>>(
+  inputs: List<W>,
+): AwaitableTask<OutputOf<W>> {
   return new Any(inputs).node;
 }

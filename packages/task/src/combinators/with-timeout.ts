@@ -14,7 +14,7 @@ import { combine } from "../runtime/failures.ts";
 import { INLINE_FUEL, type Supervisor, TaskNode } from "../runtime/node.ts";
 import { PromiseFuture } from "../runtime/promise-future.ts";
 import { Phase, tasksUnder, waitReasonsUnder } from "../runtime/tree.ts";
-import type { AwaitableTask, Work } from "../task.ts";
+import type { AwaitableTask, Input, NoPromise } from "../task.ts";
 
 /** The deadline of a task. */
 export class Deadline implements Supervisor {
@@ -89,7 +89,7 @@ function takeReadyResults(top: TaskNode): Set<TaskNode> {
  * @throws {UsageError} if `ms` is NaN.
  */
 export function withTimeout<T>(
-  work: Work<T>,
+  work: Input<T, NoPromise>,
   ms: number,
   options?: ClockOptions,
 ): AwaitableTask<T> {

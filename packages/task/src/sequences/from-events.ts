@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events";
 import { checkOptions, discard, UsageError } from "@pendant/futures";
 import type { Scope } from "../scope.ts";
 import { checkScope, Feed } from "./feed.ts";
@@ -18,6 +19,13 @@ export type EventsSource =
     on(type: string, listener: Listener): unknown;
     removeListener(type: string, listener: Listener): unknown;
   };
+
+/** The first argument of the listeners of `Type`, as far as the type of `Source` tells. */
+export type EventOf<Source, Type> = Source extends { addEventListener: unknown } ? Event
+  : Source extends EventEmitter<infer Events>
+    ? Type extends keyof Events ? Events[Type] extends [infer First, ...unknown[]] ? First : unknown
+    : unknown
+  : unknown;
 
 /** Settings of `fromEvents`. */
 export interface EventOptions<T> {
@@ -64,7 +72,24 @@ export class OverflowError extends Error {
  * const aborts = fromEvents(s, new AbortController().signal, "abort");
  * ```
  */
-export function fromEvents<T = Event>(
+export function fromEvents<
+  Source extends EventsSource,
+  Type extends string,
+  T = EventOf<Source, Type>,
+>(
+  scope: Scope,
+  source: Source,
+  type: Type,
+  options?: EventOptions<T>,
+): TaskSequence<T>;
+/** The same, with the type of the items given. */
+export function fromEvents<T>(
+  scope: Scope,
+  source: EventsSource,
+  type: string,
+  options?: EventOptions<T>,
+): TaskSequence<T>;
+export function fromEvents<T>(
   scope: Scope,
   source: EventsSource,
   type: string,
