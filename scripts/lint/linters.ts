@@ -7,7 +7,7 @@ import { basename, join } from "node:path";
 
 const FIXTURES = join(import.meta.dirname!, "fixtures");
 const RULES = Object.fromEntries(
-  ["no-promise-race", "no-swallowed-cancel", "no-unshielded-finally"]
+  ["no-promise-all", "no-promise-race", "no-swallowed-cancel", "no-unshielded-finally"]
     .map((name) => [`pendant/${name}`, "error"]),
 );
 

@@ -3,6 +3,7 @@
  * timeout makes unsafe.
  * @module
  */
+import { noPromiseAll } from "./no-promise-all.ts";
 import { noPromiseRace } from "./no-promise-race.ts";
 import { noSwallowedCancel } from "./no-swallowed-cancel.ts";
 import { noUnshieldedFinally } from "./no-unshielded-finally.ts";
@@ -13,6 +14,7 @@ const plugin: { name: string; meta: { name: string }; rules: Record<string, Rule
   name: "pendant",
   meta: { name: "pendant" },
   rules: {
+    "no-promise-all": noPromiseAll,
     "no-promise-race": noPromiseRace,
     "no-swallowed-cancel": noSwallowedCancel,
     "no-unshielded-finally": noUnshieldedFinally,
