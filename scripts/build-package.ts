@@ -22,7 +22,9 @@ async function merge(): Promise<void> {
   const output: OutputOptions = {
     dir: "dist",
     manualChunks: (file) =>
-      /^(worker|testing|thread|lint)\b|\bmod\.js$/.test(relative("dist", file)) ? null : "core",
+      /^(worker|testing|thread|lint|http)\b|\bmod\.js$/.test(relative("dist", file))
+        ? null
+        : "core",
     chunkFileNames: "[name].js",
     hoistTransitiveImports: false,
     minifyInternalExports: false,

@@ -3,7 +3,7 @@ import { loadavg } from "node:os";
 import process from "node:process";
 import { BroadcastValueProvider } from "@pendant/futures";
 import { main, scope, sleep } from "@pendant/task";
-import { serveNode } from "./node.ts";
+import { serveHttp } from "@pendant/task/http";
 
 await main(scope(async (s) => {
   const readings = new BroadcastValueProvider<number>();
@@ -14,9 +14,11 @@ await main(scope(async (s) => {
       readings.resolve(loadavg()[0]);
     }
   });
-  await serveNode(async (_, response) => {
-    response.writeHead(200).flushHeaders();
-    response.end(`${await readings.get()}\n`);
+  await serveHttp({
+    async listener(_, response) {
+      response.writeHead(200).flushHeaders();
+      response.end(`${await readings.get()}\n`);
+    },
   }, {
     port: Number(process.argv[2] ?? 8080),
     onListen: (port) => console.log(`http://127.0.0.1:${port}/`),
