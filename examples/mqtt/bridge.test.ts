@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
@@ -15,6 +14,7 @@ import { cancelAtEveryWait } from "@pendant/task/testing";
 import mqtt from "mqtt";
 import { needsProgram } from "../../scripts/needs-program.ts";
 import { startProgram } from "../../test-support/runtime.ts";
+import { freePort } from "../../test-support/servers.ts";
 import { bridge, WINDOW } from "./bridge.ts";
 
 const mosquitto = needsProgram("mosquitto");
@@ -27,14 +27,6 @@ async function until(condition) {
     assert.ok(tries < 3000, `It never came true: ${condition}`);
     await delay(10);
   }
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 /** A broker on loopback that keeps its sessions across restarts, a subscriber, and a device. */

@@ -6,10 +6,11 @@ import {
   assertRejects,
   assertStrictEquals,
 } from "@std/assert";
-import { abortable, deadline, delay, pooledMap, retry, RetryError } from "@std/async";
+import { abortable, deadline, debounce, delay, pooledMap, retry, RetryError } from "@std/async";
 import { channel, Mutex } from "@pendant/sync";
 import {
   CancelledError,
+  detach,
   fromPromise,
   never,
   run,
@@ -169,4 +170,16 @@ Deno.test("a cancel crosses from a task, through pooledMap, into the tasks it ra
   await assertRejects(() => outer, CancelledError);
   await assertRejects(() => mapping, AggregateError);
   assertEquals([started, log], [2, ["cleaned up", "cleaned up"]]);
+});
+
+Deno.test("a debounced call that is detached outlives the cancel of its last caller", async () => {
+  const [mutex, began] = [new Mutex(), Promise.withResolvers<{ saving: Promise<string> }>()];
+  const held = mutex.tryLock()!;
+  const save = async () => await mutex.withLock(() => "saved");
+  const saveSoon = debounce(() => began.resolve({ saving: detach(save) }), 1);
+  const request = run(async () => (saveSoon(), await never()));
+  const { saving } = await began.promise;
+  request.cancel();
+  held.unlock();
+  assertEquals(await saving, "saved");
 });
