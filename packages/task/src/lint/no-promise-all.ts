@@ -39,7 +39,7 @@ export const noPromiseAll: Rule = defineRule(
       if (method?.object.name !== "Promise" || method.name !== "all") return [];
       if (!node.arguments.some((list: Node) => holdsHelpers(file, list))) return [];
       const message = "When one helper fails, `Promise.all` neither stops the others nor waits " +
-        "for their cleanup. Give the functions to `all` from @pendant/task: all([f, () => g(1)]).";
+        "for their cleanup. Use `all` from @pendant/task, with functions: all([f, () => g(1)]).";
       return { node, message };
     }),
 );
