@@ -34,17 +34,19 @@ for (const [name, open] of Object.entries(BUSES)) {
       })
     ));
 
-  test(`on ${name}, the end of the task that opened it withdraws only that task's transfers`, () =>
+  test(`on ${name}, the cancel of the task that opened it withdraws only that task's transfers`, () =>
     simulate(scope(async (s) => {
       const left: Promise<unknown>[] = [];
-      const { bus, echo, other } = await s.spawn(async () => {
-        const { bus, echo } = await open();
+      let bus, echo, other;
+      const opener = s.spawn(async () => {
+        ({ bus, echo } = await open());
         left.push(echo(1).catch((error) => error));
-        const other = s.spawn(async () => await echo(2));
+        other = s.spawn(async () => await echo(2));
         await sleep(1);
         left.push(echo(3).catch((error) => error));
-        return { bus, echo, other };
+        opener.cancel();
       });
+      await opener;
       s.use(bus);
       assert.deepEqual([...await other, ...await echo(4)], [2, 4]);
       assert.equal(now(), 30);
