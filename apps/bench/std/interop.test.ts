@@ -46,7 +46,7 @@ Deno.test("a task's timeout aborts the delay that it waits for", async () => {
   let waiting!: Promise<void>;
   const task = fromPromise((signal) => waiting = delay(HOUR, { signal }));
   await assertRejects(() => run(withTimeout(task, 5)), TimeoutError);
-  await assertRejects(() => waiting, DOMException, "aborted");
+  await assertRejects(() => waiting, CancelledError);
 });
 
 Deno.test("deadline gives the value of a task that is in time", async () => {
@@ -132,7 +132,7 @@ Deno.test("cancelling a task stops the retry that it waits for, in its backoff",
   await failed.promise;
   task.cancel();
   await assertRejects(() => task, CancelledError);
-  await assertRejects(() => retrying, DOMException, "aborted");
+  await assertRejects(() => retrying, CancelledError);
   assertEquals(attempts, 1);
 });
 

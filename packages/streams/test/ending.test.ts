@@ -16,7 +16,11 @@ for (const state of ["open", "closing"]) {
   test(`a signal keeps what a writer outside main had accepted, if it is ${state}`, async () => {
     using directory = scratchDirectory();
     const { code, stdout, stderr } = await runProgram(fixture("ending"), [state, directory.file()]);
-    assert.deepEqual([code, stderr, statSync(directory.file()).size], ["SIGTERM", "", Number(stdout)]);
+    assert.deepEqual([code, stderr, statSync(directory.file()).size], [
+      "SIGTERM",
+      "",
+      Number(stdout),
+    ]);
   });
 }
 

@@ -12,7 +12,7 @@ import {
 } from "@pendant/futures";
 import { capture, outsideAsyncTask, resume } from "./runtime/async-context.ts";
 import { reportLate } from "./runtime/failures.ts";
-import { type Supervisor, TaskNode } from "./runtime/node.ts";
+import type { Supervisor, TaskNode } from "./runtime/node.ts";
 import { startTree } from "./runtime/root.ts";
 import type { TaskOrPromise } from "./task.ts";
 
@@ -142,7 +142,7 @@ export class Lazy<T> implements AsyncDisposable {
       this.#ending.delete(task);
       this.#waiters.resolveAll();
     };
-    startTree(undefined, task.env, { begin, closed, isShield: true });
+    void startTree(undefined, task.env, { begin, closed, isShield: true });
   }
 }
 

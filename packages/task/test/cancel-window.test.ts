@@ -254,7 +254,7 @@ test("a scope's cleanup has the scope's async context, whoever spawned its last 
   await user.run("owner", () =>
     run(scope(async (s) => {
       s.defer(() => seen = user.getStore());
-      await user.run("guest", async () => void s.spawn(async () => await sleep(2)));
+      await user.run("guest", () => void s.spawn(async () => await sleep(2)));
     })));
   assert.equal(seen, "owner");
 });

@@ -66,7 +66,11 @@ abstract class InputLines extends Lines implements EdgeSource {
   }
 
   /** Tries `attempt` whenever edges may have come. It must `fill` before it gives `PENDING`. */
-  protected wait<T>(reason: string, attempt: () => Poll<T>, giveBack?: (item: T) => void): Future<T> {
+  protected wait<T>(
+    reason: string,
+    attempt: () => Poll<T>,
+    giveBack?: (item: T) => void,
+  ): Future<T> {
     const { waiters, request: { driver } } = this;
     return waitUntil<T>({
       waiters,

@@ -387,7 +387,7 @@ export class TaskNode<T = unknown> extends Context {
 
   /** Cancels it even if it is a shield, and does not wait for a promise. */
   cutShort(cancellation: Cancellation): void {
-    for (let node: TaskNode | undefined = this; node !== undefined; node = node.nested) {
+    for (let node = this as TaskNode | undefined; node !== undefined; node = node.nested) {
       node.isCancelled = true;
       node.stop(cancellation);
       if (node.isWaitingForPromise) node.asyncCall!.cancel?.abandon();

@@ -31,7 +31,7 @@ export function startTree<T>(work: unknown, options?: RunOptions, base?: Supervi
     base?.closed?.(root);
   };
   const root = new TaskNode<T>(work, signal === undefined ? base : { ...base, closed });
-  root.attach(undefined, Role.Root, withSettings(DEFAULT_ENVIRONMENT, options));
+  void root.attach(undefined, Role.Root, withSettings(DEFAULT_ENVIRONMENT, options));
   root.label = options?.name ?? root.label;
   root.snapshot = outsideAsyncTask(capture);
   if (signal?.aborted) root.cancel(signal.reason);
