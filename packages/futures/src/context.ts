@@ -37,6 +37,11 @@ export abstract class Context {
   /** Whether the task has ended, so that another may take over its pending futures. */
   abstract get isFinished(): boolean;
 
+  /** Whether the task, or one above it, is ending early by a cancel or a failure. */
+  get isStopping(): boolean {
+    return false;
+  }
+
   /** Asks for one more poll. It must never poll inline, and repeated calls merge into one. */
   abstract wake(): void;
 

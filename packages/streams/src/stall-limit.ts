@@ -7,17 +7,22 @@ import type { Reader } from "./reader.ts";
 import type { Output } from "./write/output.ts";
 import type { Writer } from "./writer.ts";
 
-/** How many milliseconds output may stand still, when nobody has set a limit. */
-const DEFAULT_LIMIT = 3500;
+/** How long output may stand still by default. A TCP peer's room shows only every megabyte or so. */
+export const STALL_MS = 60_000;
+/** The same once a cancel, a failure or the exit is waiting for it. */
+const HURRIED_MS = 3500;
 /** About how often progress is checked. */
 const SAMPLE_MS = 500;
 
-/** Waits for a future. If `output` stalls for `limit` ms, it drops that and calls `onStall`. */
+/**
+ * Waits for a future. If `output` stalls for `limit` ms, or for the default time if that is
+ * `undefined`, it drops the future and calls `onStall`.
+ */
 class StallLimit extends Future<void> {
   private readonly future: Future<unknown>;
   private readonly output: Output | undefined;
-  private readonly limit: number;
-  private readonly onStall: (() => void) | undefined;
+  private readonly limit: number | undefined;
+  private readonly onStall: ((ms: number) => void) | undefined;
   private stillSamples = 0;
   private sample: Deadline | undefined = undefined;
   private sent = 0;
@@ -26,8 +31,8 @@ class StallLimit extends Future<void> {
   constructor(
     future: Future<unknown>,
     output: Output | undefined,
-    limit: number,
-    onStall?: () => void,
+    limit: number | undefined,
+    onStall?: (ms: number) => void,
   ) {
     super();
     this.future = future;
@@ -44,12 +49,14 @@ class StallLimit extends Future<void> {
     if (this.future.pend(cx) !== PENDING) return this.abandon();
     if (this.limit === Infinity) return PENDING;
     const output = this.output?.isReleased ? undefined : this.output;
-    const samples = Math.max(Math.floor(this.limit / SAMPLE_MS), 1);
+    const isHurried = output === undefined || output.isExiting || cx.task?.isStopping;
+    const limit = this.limit ?? (isHurried ? HURRIED_MS : STALL_MS);
+    const samples = Math.max(Math.floor(limit / SAMPLE_MS), 1);
     while (this.stillSamples < samples) {
       if (this.sample === undefined) {
         // Simulated time would run out at once, while the host was still at work.
         const clock = output === undefined || output.sink.isBackground ? systemClock : cx.clock;
-        this.sample = new Deadline(clock, this.limit / samples);
+        this.sample = new Deadline(clock, limit / samples);
         this.sent = output?.sent ?? 0;
       }
       if (!this.sample.expired(cx, "a stream to close", this.output)) return PENDING;
@@ -57,7 +64,7 @@ class StallLimit extends Future<void> {
       this.stillSamples = output && this.hasMoved(output) ? 0 : this.stillSamples + 1;
     }
     this.abandon();
-    this.onStall?.();
+    this.onStall?.(limit);
   }
 
   protected override abandon(): void {
@@ -75,13 +82,13 @@ class StallLimit extends Future<void> {
 /** Closes a stream within the limit of a disposal: its `timeout`, its sink's own, or the default. */
 export function dispose(stream: Reader | Writer, timeout: number): Future<void> {
   const hasOwnLimit = (stream as Partial<Writer>).output?.sink.closeTimeout !== undefined;
-  return closeUnlessStalled(stream, timeout !== Infinity || hasOwnLimit ? timeout : DEFAULT_LIMIT);
+  return closeUnlessStalled(stream, timeout !== Infinity || hasOwnLimit ? timeout : undefined);
 }
 
 /** Closes a stream. If no byte moves for `limit` ms, it aborts the stream and throws. */
-export function closeUnlessStalled(stream: Reader | Writer, limit: number): Future<void> {
+export function closeUnlessStalled(stream: Reader | Writer, limit?: number): Future<void> {
   const { output } = stream as Partial<Writer>;
-  return new StallLimit(stream.close({ timeout: Infinity }), output, limit, () => {
+  return new StallLimit(stream.close({ timeout: Infinity }), output, limit, (ms) => {
     // A source that is slow to close has nothing to lose.
     if (output === undefined || output.isReleased) return output?.throwIfUnreported();
     const unsent = output.queue.size;
@@ -89,7 +96,7 @@ export function closeUnlessStalled(stream: Reader | Writer, limit: number): Futu
     // Printing the error would stop the event loop for good, and with it every signal handler.
     if (blocksItsOwnReport(output.sink)) return failProcess();
     throw new StreamError(
-      `The stream sent nothing for ${limit} ms while it was closing, so it was aborted. ` +
+      `The stream sent nothing for ${ms} ms while it was closing, so it was aborted. ` +
         `${unsent} accepted bytes were not sent, and the last that were may not have arrived. ` +
         "To wait longer, give the stream a `timeout`, or wait for its close().",
     );
@@ -107,5 +114,5 @@ export function flushAtExit(output: Output): Future<void> {
       return output.isReleased || output.state === "open" && output.isFlushed || PENDING;
     },
   });
-  return new StallLimit(delivered, output, Math.max(DEFAULT_LIMIT, output.sink.closeTimeout ?? 0));
+  return new StallLimit(delivered, output, Math.max(HURRIED_MS, output.sink.closeTimeout ?? 0));
 }

@@ -131,7 +131,7 @@ export class Writer implements AsyncDisposable {
   /**
    * Closes the writer, for `await using` and `s.use`.
    * @throws {StreamError} after aborting, if nothing is sent for the writer's `timeout`, or for
-   * 3.5 seconds if it has none.
+   * a minute if it has none, which a cancel shortens to 3.5 seconds.
    */
   [Symbol.asyncDispose](): Future<void> {
     return cleanupWait(dispose(this, this.output.timeout));

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { Notification, sleep } from "@pendant/futures";
 import { Duplex, pipe, Reader, Writer } from "@pendant/streams";
 import { ScriptedSink } from "@pendant/streams/testing";
-import { CancelledError, run } from "@pendant/task";
+import { CancelledError, run, withTimeout } from "@pendant/task";
 import { line, socketPair, utf8 } from "./support.ts";
 
 /** The two ways in which an async task that has run `start` can go away. */
@@ -22,11 +22,7 @@ const endings = {
     task.cancel();
     await assert.rejects(task, CancelledError);
   },
-  end: (start) =>
-    run(async () => {
-      start().catch(() => {});
-      await sleep(5);
-    }),
+  timeout: (start) => assert.rejects(run(withTimeout(() => start(), 5)), { name: "TimeoutError" }),
 };
 
 const sources = {

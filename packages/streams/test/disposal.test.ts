@@ -10,7 +10,7 @@ import { openPty } from "@pendant/hal";
 import { Duplex, pipe, Reader, Writer } from "@pendant/streams";
 import { openWriter } from "@pendant/streams/file";
 import { ScriptedSink } from "@pendant/streams/testing";
-import { all, attempt, never, run, scope, withTimeout } from "@pendant/task";
+import { all, attempt, never, race, run, scope, withTimeout } from "@pendant/task";
 import { simulate } from "@pendant/task/testing";
 import { runtime } from "../../../test-support/runtime.ts";
 import { rejects, scratchDirectory, socketPair } from "./support.ts";
@@ -30,13 +30,30 @@ async function denoPair() {
   return await Promise.all([Deno.connect(listener.addr), listener.accept()]);
 }
 
-test("by default, disposal gives up on a stalled sink within five seconds", () =>
-  simulate(function* () {
-    const { writer } = pipe({ capacity: 1 });
-    yield* writer.write("abc");
-    assert.match((yield* attempt(dispose(writer))).error.message, /2 accepted bytes/);
-    assert.equal(now(), 3500);
-  }));
+/** Disposes `stream` in a task that has been cancelled, and throws what the disposal throws. */
+const disposeAfterCancel = (stream) =>
+  run(race([sleep(1), scope((s) => (s.use(stream), never()))]));
+
+const OWNERS = {
+  "s.use": (writer) => scope((s) => (s.use(writer), sleep(1000))),
+  "await using": (writer) => async () => {
+    await using _ = writer;
+    await sleep(1000);
+  },
+};
+
+for (const [form, own] of Object.entries(OWNERS)) {
+  for (const [cancelAt, endsAt] of [[Infinity, 61_000], [500, 4000], [10_200, 10_500]]) {
+    test(`${form} gives up on a stalled sink at ${endsAt}, with a cancel at ${cancelAt}`, () =>
+      simulate(function* () {
+        const { writer } = pipe({ capacity: 1 });
+        yield* writer.write("abc");
+        const { error } = yield* attempt(withTimeout(own(writer), cancelAt));
+        assert.match((error.cause ?? error).message, /2 accepted bytes/);
+        assert.equal(now(), endsAt);
+      }));
+  }
+}
 
 test("disposal waits for a slow sink, and for one that keeps its own limit", () =>
   simulate(function* () {
@@ -59,14 +76,14 @@ test("simulated time does not cut short the disposal of a real stream", async ()
   assert.equal(writer.state, "closed");
 });
 
-test("disposal lets go of every kind of stalled endpoint", async () => {
+test("after a cancel, disposal lets go of every kind of stalled endpoint", async () => {
   using directory = scratchDirectory();
   const stalled = {
     async socket() {
       const [near, far] = await socketPair();
       const link = Duplex.over(near);
       await fill(link);
-      await rejects(dispose(link), LOST);
+      await rejects(disposeAfterCancel(link), LOST);
       assert.ok(near.destroyed);
       far.destroy();
     },
@@ -75,7 +92,7 @@ test("disposal lets go of every kind of stalled endpoint", async () => {
       const fd = openSync(directory.file(), constants.O_RDONLY | constants.O_NONBLOCK);
       const writer = await openWriter(directory.file());
       await fill(writer);
-      await rejects(dispose(writer), LOST);
+      await rejects(disposeAfterCancel(writer), LOST);
       await sleep(200);
       // The end comes only once the writer's descriptor is closed.
       while (readSync(fd, new Uint8Array(65_536)) > 0);
@@ -86,12 +103,12 @@ test("disposal lets go of every kind of stalled endpoint", async () => {
       await using pty = await openPty();
       const writer = await openWriter(pty.path);
       await fill(writer);
-      await rejects(dispose(writer), LOST);
+      await rejects(disposeAfterCancel(writer), LOST);
     },
     async web() {
       const writer = Writer.to(new WritableStream({ write: () => new Promise(() => {}) }));
       await writer.write("a");
-      await rejects(dispose(writer), LOST);
+      await rejects(disposeAfterCancel(writer), LOST);
     },
     source: () => dispose(Reader.from(new ReadableStream({ cancel: () => new Promise(() => {}) }))),
     async deno() {
@@ -99,7 +116,7 @@ test("disposal lets go of every kind of stalled endpoint", async () => {
       const [near, far] = await denoPair();
       const link = Duplex.over(near);
       await fill(link);
-      await rejects(dispose(link), LOST);
+      await rejects(disposeAfterCancel(link), LOST);
       await assert.rejects(near.read(new Uint8Array(1)), { name: "BadResource" });
       far.close();
     },
@@ -107,10 +124,10 @@ test("disposal lets go of every kind of stalled endpoint", async () => {
   await Promise.all(Object.values(stalled).map((check) => check()));
 });
 
-test("a TCP peer too slow to make room in time is reset, or with a timeout loses nothing", async () => {
-  async function transfer(timeout) {
+test("a TCP peer that is slow to make room loses nothing, or after a cancel is reset", async () => {
+  async function transfer(dispose) {
     const [near, far] = await socketPair();
-    const [link, peer] = [Duplex.over(near, { timeout }), Duplex.over(far)];
+    const [link, peer] = [Duplex.over(near), Duplex.over(far)];
     const total = await fill(link);
     const disposed = dispose(link).then(() => "closed", ({ name }) => name);
     await Promise.race([disposed, delay(4500)]);
@@ -119,7 +136,7 @@ test("a TCP peer too slow to make room in time is reset, or with a timeout loses
     await peer.close();
     return [await disposed, read];
   }
-  assert.deepEqual(await Promise.all([undefined, 60_000].map(transfer)), [
+  assert.deepEqual(await Promise.all([disposeAfterCancel, dispose].map(transfer)), [
     ["StreamError", "ECONNRESET"],
     ["closed", true],
   ]);

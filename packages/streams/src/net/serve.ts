@@ -19,13 +19,11 @@ import {
   type TaskHandle,
   type TaskOrPromise,
 } from "@pendant/task";
-import { closeUnlessStalled } from "../stall-limit.ts";
+import { closeUnlessStalled, STALL_MS } from "../stall-limit.ts";
 import { formatAddress } from "./address.ts";
 import type { Connection } from "./connection.ts";
 import { Listener } from "./listener.ts";
 
-/** How long a TCP client may take nothing of a finished reply. Room shows only every megabyte or so. */
-const STALL_MS = 60_000;
 /** Cancelling thousands of handlers in one turn would hold up the event loop. */
 const CANCELS_PER_TURN = 32;
 

@@ -13,11 +13,7 @@ const storage = hooks && new hooks.AsyncLocalStorage();
 /** Whether this host can tell which async function an `await` is part of. */
 export const hasAsyncContext: boolean = hooks !== undefined;
 
-function enter<A, R>(value: unknown, fn: (argument: A) => R, argument: A): R {
-  storage?.enterWith(value);
-  return fn(argument);
-}
-
+const enter = <A, R>(at: unknown, fn: (a: A) => R, a: A): R => (storage!.enterWith(at), fn(a));
 const newResource = (): AsyncResource | null => hooks ? new hooks.AsyncResource("Pendant") : null;
 
 const host: HostContext = storage && denoContext(storage) || {

@@ -53,6 +53,7 @@ export const INLINE_FUEL = 16;
 const MAX_DEPTH = 32;
 /** Bounds how long a result that rises through nested tasks keeps the thread. */
 const MAX_SUCCESSORS = 256;
+const SCOPE_ENDED = "its scope has ended";
 
 /** The parent of every tree that has unfinished tasks. */
 export const roots: { newest: TaskNode | undefined } = { newest: undefined };
@@ -141,6 +142,12 @@ export class TaskNode<T = unknown> extends Context {
 
   get isFinished(): boolean {
     return this.phase === Phase.Closed;
+  }
+
+  override get isStopping(): boolean {
+    let task = this as TaskNode | undefined;
+    while (task && !task.isCancelled && !task.cancellation) task = task.parent;
+    return task !== undefined;
   }
 
   /** Whether all of its work was done, so that its value may be given. */
@@ -673,8 +680,6 @@ export class TaskNode<T = unknown> extends Context {
 
 type Resolve = (value: unknown) => void;
 type Handler<T, R> = ((value: T) => R | PromiseLike<R>) | null;
-
-const SCOPE_ENDED = "its scope has ended";
 
 /** The running generator's task, or that of the async function which the running code is part of. */
 export function runningNode(): TaskNode | undefined {
