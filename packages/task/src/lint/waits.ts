@@ -6,8 +6,8 @@ function words(text: string): Set<string> {
   return new Set(text.trim().split(/\s+/));
 }
 
-/** Exports that start a task tree of their own, and give a plain promise. */
-const ROOTS = words("run main blockingRun simulate cancelAtEveryWait exploreSchedules");
+/** Exports whose work is outside the calling task, and that give a plain promise. */
+const ROOTS = words("run main detach blockingRun simulate cancelAtEveryWait exploreSchedules");
 
 /** Waiting methods that count on any object, in a file that imports Pendant. */
 const DISTINCT_METHODS = words(`
