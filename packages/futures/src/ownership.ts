@@ -2,6 +2,7 @@
 // stamped with the task that opened it, and the stamp moves on as tasks return it. Nothing else is
 // ever disposed.
 import { runningTask } from "./driver/ambient.ts";
+import { reportLateError } from "./late-error.ts";
 
 /** The key under which a resource keeps its `openingStamp()`. */
 export const OPENED: unique symbol = Symbol("OPENED");
@@ -56,8 +57,8 @@ export function wrap<const W extends { readonly value: unknown }>(result: W, val
 
 /**
  * Disposes those of Pendant's resources in `value` that nobody holds, newest first. With an
- * `opener`, it disposes only those that have that stamp. A disposal that fails becomes an unhandled
- * rejection: there is no caller to give it to.
+ * `opener`, it disposes only those that have that stamp. A disposal that fails is printed, since there
+ * is no caller to give it to.
  * @example
  * ```ts
  * import { bundle, discard, OPENED, openingStamp, share } from "@pendant/futures";
@@ -69,7 +70,9 @@ export function wrap<const W extends { readonly value: unknown }>(result: W, val
 export function discard(value: unknown, opener?: number): void {
   for (const resource of resourcesIn(value).toReversed()) {
     const stamp = resource[OPENED];
-    if (stamp !== HELD && stamp === (opener ?? stamp)) void dispose(share(resource));
+    if (stamp !== HELD && stamp === (opener ?? stamp)) {
+      dispose(share(resource)).catch(reportLateError);
+    }
   }
 }
 

@@ -49,7 +49,7 @@ for (const [form, own] of Object.entries(OWNERS)) {
         const { writer } = pipe({ capacity: 1 });
         yield* writer.write("abc");
         const { error } = yield* attempt(withTimeout(own(writer), cancelAt));
-        assert.match((error.cause ?? error).message, /2 accepted bytes/);
+        assert.match((error.errors?.[1] ?? error.cause ?? error).message, /2 accepted bytes/);
         assert.equal(now(), endsAt);
       }));
   }

@@ -63,7 +63,8 @@ for (const writer of ["left open", "disposed"]) {
       const exited = once(child, "exit");
       for (let tries = 0; !existsSync(directory.file()) && tries < 2000; tries++) await sleep(10);
       process.kill(child.pid, "SIGTERM");
-      assert.deepEqual(await exited, [null, "SIGTERM"]);
+      // A disposal that loses output sets the exit code.
+      assert.deepEqual(await exited, writer === "disposed" ? [1, null] : [null, "SIGTERM"]);
     },
   );
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { join, map, ready, select } from "@pendant/futures";
+import { join, map, OPENED, openingStamp, ready, select } from "@pendant/futures";
 import { pipe } from "@pendant/streams";
 import { broadcast, channel, CLOSED, Mutex, Semaphore, watch } from "@pendant/sync";
 import * as task from "@pendant/task";
@@ -10,6 +10,7 @@ const PERMITS = 1000;
 export class Fault extends Error {}
 
 class Resource {
+  [OPENED] = openingStamp();
   disposals = 0;
 
   [Symbol.dispose]() {
@@ -97,6 +98,7 @@ export class Interpreter {
   surface(error) {
     for (const cause of flatten(error)) {
       if (cause instanceof Fault) this.faults.set(cause, this.faults.get(cause) + 1);
+      else if (cause.name === "TimeoutError" && cause.cause) this.surface(cause.cause);
       else if (!/^(Timeout|Cancelled)Error$/.test(cause.name)) this.others.push(cause);
     }
   }

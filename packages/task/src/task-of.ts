@@ -1,4 +1,3 @@
-import { Future } from "@pendant/futures";
 import { ambient } from "@pendant/futures/driver";
 import { checkCancellable, isGenerator } from "./runtime/chain.ts";
 import { observers } from "./runtime/environment.ts";
@@ -36,11 +35,17 @@ function callInline<A>(fn: (argument: A) => unknown, argument: A, kind: Supervis
     node.role = Role.Unstarted;
     return node;
   }
-  const isUsable = result instanceof TaskNode || result instanceof Future || isGenerator(result);
-  // A node says what is wrong with the rest.
-  return isUsable || kind === ANY_CALL && !isTask(result)
-    ? result
-    : new TaskNode(() => result, kind);
+  return kind === ANY_CALL && !isTask(result) ? result : taskAfterCall(result, node);
+}
+
+/** The task for `result`, which a plain function has given in a call by `caller`. */
+export function taskAfterCall<T>(result: unknown, caller: TaskNode): Task<T> {
+  const { controller } = caller;
+  const isUsable = isGenerator(result) || isTask(result) && "then" in result;
+  if (isUsable && controller === undefined) return result as Task<T>;
+  // A node aborts the signal that the call has taken, and says what is wrong with a bad result.
+  caller.controller = undefined;
+  return Object.assign(new TaskNode<T>(() => result, CALL), { controller });
 }
 
 function leave(parent: TaskNode, node: TaskNode): void {
@@ -59,14 +64,11 @@ export function taskOf<T, A, B>(fn: (a: A, b: B) => TaskOrPromise<T>, a?: A, b?:
 ambient.callAsTask = (fn, argument) =>
   kindOf(fn) === "GeneratorFunction" ? fn(argument) : callInline(fn, argument, ANY_CALL);
 
-/** Marks a generator, which once it has finished would give `undefined` to a second `await`. */
-const NODE = Symbol("NODE");
-
-/** Gives `then`, `catch` and `finally` to the tasks that a class or a generator function makes. */
+/** Gives `then`, `catch` and `finally` to the tasks that a class makes. */
 export function makeAwaitable({ prototype }: { prototype: object }): void {
   void Object.assign(prototype, {
-    then(this: { [NODE]?: TaskNode }, onValue: never, onError: never): Promise<unknown> {
-      return (this[NODE] ??= new TaskNode(this)).then(onValue, onError);
+    then(this: object, onValue: never, onError: never): Promise<unknown> {
+      return new TaskNode(this).then(onValue, onError);
     },
     catch: TaskNode.prototype.catch,
     finally: TaskNode.prototype.finally,

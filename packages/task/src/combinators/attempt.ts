@@ -5,15 +5,20 @@ import type { AwaitableTask, Work } from "../task.ts";
 
 const ATTEMPT: Supervisor = {
   closed(node): void {
-    const { value } = node;
-    if (node.hasValue) node.value = bundle({ ok: true, value }, [value]);
-    else if (node.cancellation !== undefined && node.isCancelled) {
-      const failures = node.failures?.filter(({ isCleanup }) => isCleanup);
-      node.failures = failures?.length ? failures : undefined;
-    } else {
-      node.value = { ok: false, error: node.error };
-      node.failures = undefined;
+    const { value, failures, role } = node;
+    if (node.hasValue) return void (node.value = bundle({ ok: true, value }, [value]));
+    if (node.cancellation !== undefined && node.isCancelled) {
+      const ofCleanup = failures?.filter(({ isCleanup }) => isCleanup) ?? [];
+      // A combinator that has cancelled this input has no use for its result.
+      const isUnwanted = node.outermost.role <= Role.Service;
+      if (isUnwanted) node.failures = ofCleanup.length > 0 ? ofCleanup : undefined;
+      // A function that waits for it is given the failure, and its cancel at its next wait.
+      const hasReceiver = role === Role.Awaited || role === Role.Inline && node.parent!.isGenerator;
+      if (!hasReceiver || failures === undefined || ofCleanup.length > 0) return;
     }
+    node.value = { ok: false, error: node.error };
+    node.failures = undefined;
+    node.wasCutShort = false;
   },
 };
 

@@ -1,8 +1,9 @@
-import { bundle, checkInteger, openingStamp, PENDING, ready } from "@pendant/futures";
+import { bundle, checkInteger, PENDING, ready } from "@pendant/futures";
 import { pace, passOn } from "@pendant/futures/driver";
+import { outsideAsyncTask } from "../runtime/async-context.ts";
 import { type Supervisor, TaskNode } from "../runtime/node.ts";
 import { Role } from "../runtime/tree.ts";
-import { taskOf } from "../task-of.ts";
+import { taskAfterCall, taskOf } from "../task-of.ts";
 import { type AwaitableTask, isPromise, kindOf, type Task, type TaskOrPromise } from "../task.ts";
 
 type Transform<Item, T> = (item: Item, index: number) => TaskOrPromise<T>;
@@ -16,6 +17,7 @@ class MapConcurrent<Item, T> implements Supervisor {
   private readonly items: Iterable<Item>;
   private readonly transform: Transform<Item, T>;
   private readonly results: (T | undefined)[] = [];
+  private readonly lanes: Supervisor = { begin: (lane) => this.beginLane(lane) };
   private spareLanes: number;
   private iterator: Iterator<Item> | undefined = undefined;
   /** The item that `take` has just given. */
@@ -46,13 +48,8 @@ class MapConcurrent<Item, T> implements Supervisor {
   }
 
   private addLane(): void {
-    const { node, transform } = this;
-    const isGenerator = kindOf(transform) === "GeneratorFunction";
-    const work = isGenerator ? this.generatorLane(-1) : () => this.startLane(lane);
-    const lane: TaskNode = new TaskNode(work).attach(node, Role.Spawned);
     this.spareLanes--;
-    lane.label = undefined;
-    lane.runLater();
+    new TaskNode(undefined, this.lanes).attach(this.node, Role.Spawned).runLater();
   }
 
   /** Gives the index of the next item, or -1. The first that a lane takes calls for another lane. */
@@ -66,41 +63,46 @@ class MapConcurrent<Item, T> implements Supervisor {
     return this.results.push(undefined) - 1;
   }
 
-  private put(index: number, result: T): void {
+  private put(lane: TaskNode, index: number, result: T): void {
     this.results[index] = result;
     this.unfinished--;
-    if (typeof result === "object") passOn(result, openingStamp(), this.node.id);
+    if (typeof result === "object") passOn(result, lane.id, this.node.id);
   }
 
   /** A lane takes the form of its first result. */
-  private startLane(lane: TaskNode): TaskOrPromise<void> {
+  private beginLane(lane: TaskNode): void {
     const index = this.take(true), { transform } = this;
-    if (index < 0) return ready();
-    const first = transform(this.item, index);
-    return isPromise(first) ? this.asyncLane(lane, index, first) : this.generatorLane(index, first);
+    if (index < 0) return lane.endBody(undefined);
+    const first = kindOf(transform) === "GeneratorFunction"
+      ? taskOf(transform, this.item, index)
+      : lane.callFunction((item) => transform(item, index), this.item);
+    if (isPromise(first)) lane.endWith(this.asyncLane(lane, index, first));
+    else lane.run(this.generatorLane(lane, index, taskAfterCall(first, lane)));
   }
 
-  private *generatorLane(index: number, first?: Task<T>): Task<void> {
-    const { transform, node } = this;
-    for (index = first ? index : this.take(true); index >= 0; index = this.take(false)) {
-      const task = first ?? taskOf(transform, this.item, index);
-      first = undefined;
-      this.put(index, yield* task);
+  private *generatorLane(lane: TaskNode, index: number, task: Task<T>): Task<void> {
+    for (const { transform, node } = this;; task = taskOf(transform, this.item, index)) {
+      this.put(lane, index, yield* task);
       if (index % ITEMS_PER_WAIT === 0 && node.cancellation === undefined) yield* ready();
-    }
-  }
-
-  private async asyncLane(lane: TaskNode, index: number, result: TaskOrPromise<T>): Promise<void> {
-    for (const { transform } = this;; result = transform(this.item, index)) {
-      this.put(index, await (isPromise(result) ? result : new TaskNode<T>(result)));
-      if (lane.cancellation !== undefined) return;
-      // Each call is over, as that of a task of its own would be.
-      lane.endCall(false);
-      lane.controller = undefined;
-      if (pace.spend(1)) await ready();
       if ((index = this.take(false)) < 0) return;
     }
   }
+
+  /** It runs outside the calls that it makes, so that each has a context of its own. */
+  private async asyncLane(lane: TaskNode, index: number, result: unknown): Promise<void> {
+    for (;; result = lane.callFunction(this.callForPromise, index)) {
+      this.put(lane, index, await result as T);
+      if (pace.spend(1)) await outsideAsyncTask(() => ready().then());
+      if (lane.cancellation !== undefined || (index = this.take(false)) < 0) return;
+      lane.endCall();
+      lane.controller = undefined;
+    }
+  }
+
+  private readonly callForPromise = (index: number): PromiseLike<unknown> => {
+    const { transform } = this, result = transform(this.item, index);
+    return isPromise(result) ? result : Promise.resolve(new TaskNode(() => result));
+  };
 }
 
 /**

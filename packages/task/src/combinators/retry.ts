@@ -61,8 +61,26 @@ export function retry<T>(
   checkNotNegative(options.minDelay, "minDelay");
   checkNotNegative(options.maxDelay, "maxDelay");
   checkNotNegative(options.jitter, "jitter");
-  return attempts(fn, options) as AwaitableTask<T>;
+  return new Retry(attempts(fn, options)) as never;
 }
+
+/** A generator that has finished would give `undefined` to a second waiter, so this refuses one. */
+class Retry<T> {
+  declare private steps: Task<T> | undefined;
+
+  constructor(steps: Task<T>) {
+    this.steps = steps;
+  }
+
+  [Symbol.iterator](): Task<T> {
+    const { steps } = this;
+    this.steps = undefined;
+    if (steps !== undefined) return steps;
+    throw new UsageError("This task has already run. Call retry again.");
+  }
+}
+
+makeAwaitable(Retry);
 
 function* attempts<T>(fn: (attempt: number) => TaskOrPromise<T>, options: RetryOptions): Task<T> {
   const { retries = 5, shouldRetry, onRetry } = options;
@@ -83,8 +101,6 @@ function* attempts<T>(fn: (attempt: number) => TaskOrPromise<T>, options: RetryO
     }
   }
 }
-
-makeAwaitable(attempts);
 
 function checkNotNegative(value: number | undefined, name: string): void {
   if ((value ?? 0) >= 0) return;

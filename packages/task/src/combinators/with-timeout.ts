@@ -56,8 +56,12 @@ export class Deadline implements Supervisor {
       const failures = node.failures ?? [];
       const late = failures.filter((each) => !each.isCleanup).map((each) => each.error);
       const cause = late.length > 0 ? combine(late) : node.cancellation!.answer;
-      if (cause !== undefined) error.cause = cause;
-      node.failures = [{ error, isCleanup: false }, ...failures.filter((each) => each.isCleanup)];
+      // The cause may lead back to `error`, which the cancel carries, so it goes on a copy.
+      const thrown = cause === undefined
+        ? error
+        : Object.assign(new TimeoutError(error.ms, error.waitingFor), { cause });
+      const ofCleanup = failures.filter((each) => each.isCleanup);
+      node.failures = [{ error: thrown, isCleanup: false }, ...ofCleanup];
     }
   }
 }
@@ -68,7 +72,10 @@ function takeReadyResults(top: TaskNode): Set<TaskNode> {
   for (const task of tasksUnder(top)) {
     const isElsewhere = task.env.executor !== top.env.executor;
     if (task.asyncCall?.pollsDirectly || isElsewhere) {
+      // What a poll opens is that task's.
+      ambient.cx = task;
       task.asyncCall?.waits.forEach((w) => w.pollIfWoken());
+      ambient.cx = top;
     }
     if (task === top || !task.isQueued) continue;
     if (isElsewhere) lastPolls.add(task);

@@ -34,8 +34,10 @@ export class AsyncCall<Task extends Context = Context> {
     const isRefused = !hasAsyncContext && !isCleanup;
     if (isRefused && kindOf(fn) === "AsyncFunction") throw new UsageError(NO_CONTEXT);
     const result = callAs(this, fn, argument as never);
-    if (isRefused && isPromise(result)) throw new UsageError(NO_CONTEXT);
-    return result;
+    if (!isPromise(result)) return result;
+    if (isRefused) throw new UsageError(NO_CONTEXT);
+    // The `then` of a thenable may be what starts its work.
+    return result instanceof Promise ? result : callAs(this, (r) => Promise.resolve(r), result);
   }
 
   /** Its pending waits, oldest first. */
@@ -60,13 +62,13 @@ export class AsyncCall<Task extends Context = Context> {
     return woken.some((wait) => wait.isFinished);
   }
 
-  /** Lets the waits that are pending carry on outside any task. A map calls again. */
-  end(isLast: boolean): void {
+  /** Lets the waits that are pending carry on outside any task. */
+  end(): void {
     while (this.newestWait !== undefined) this.newestWait.release();
     this.woken?.forEach((wait) => wait.wake());
     this.woken = undefined;
     this.cancel?.end();
-    if (isLast) this.task = this.context = undefined;
+    this.task = this.context = undefined;
   }
 }
 

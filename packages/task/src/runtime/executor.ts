@@ -34,7 +34,6 @@ export const defaultExecutor: Executor = {
 const FUEL = 64;
 
 type Schedulable = Runnable & Omit<Job, "run">;
-
 const queue = new RunQueue(resume);
 const jobs = new WeakMap<Schedulable, Job>();
 let scheduling: Job | undefined;

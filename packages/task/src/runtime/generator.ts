@@ -23,6 +23,7 @@ export function startGenerator(node: TaskNode, task: unknown): void {
   else {
     node.body = checkCancellable((task as Task<unknown>)[Symbol.iterator]());
     if (task instanceof TaskNode) task.mustGiveBack ||= node.mustGiveBack;
+    else if (isGenerator(node.body)) node.isGenerator = true;
     else if (node.mustGiveBack) (node.body as Reversible).prepareGiveBack?.();
   }
   // The function that made it may have cancelled its own task.

@@ -308,7 +308,7 @@ export class TaskNode<T = unknown> extends Context {
     if (typeof work !== "function") return startGenerator(this, work);
     if (kindOf(work) === "GeneratorFunction") return startGenerator(this, work(argument));
     const result = this.callFunction(work as never, argument);
-    if (this.asyncCall !== undefined) return this.endWith(result as PromiseLike<unknown>);
+    if (this.asyncCall !== undefined) return this.endWith(result as Promise<unknown>);
     const takesAnyValue = this.role === Role.Cleanup || this.supervisor?.isCall === "any";
     if (takesAnyValue && !isTask(result)) this.endBody(result);
     else startGenerator(this, result);
@@ -327,7 +327,7 @@ export class TaskNode<T = unknown> extends Context {
 
   /** Ends the body when the promise of its function settles. */
   endWith(promise: PromiseLike<unknown>): void {
-    void Promise.resolve(promise).then(
+    void promise.then(
       (value) => this.settle(value, undefined),
       (error) => this.settle(PENDING, this.cancellation?.newsIn(error) ?? [error]),
     );
@@ -351,10 +351,9 @@ export class TaskNode<T = unknown> extends Context {
   }
 
   /** Only a cancel withdraws, so what its function has left pending carries on outside any task. */
-  endCall(isLast = true): void {
+  endCall(): void {
     const { cancel } = this.asyncCall!;
-    this.asyncCall!.end(isLast);
-    if (isLast) this.asyncCall = undefined;
+    this.asyncCall = void this.asyncCall!.end();
     for (let child = this.newest, older; child !== undefined; child = older) {
       older = child.older;
       const isStopping = child.isCancelled || cancel !== undefined && child.supervisor?.isShield;

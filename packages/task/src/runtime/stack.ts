@@ -2,7 +2,6 @@ const OWN_CODE =
   /(@pendant|packages)[\\/](futures|sync|task|streams|hal)[\\/]([\d.]+[\\/])?(src|dist)[\\/]/;
 const HOST_CODE = /[( ](node|ext|native):/;
 const POSITION = /:\d+:\d+\)?$/;
-
 /** An error that is thrown again and again must not grow without end. */
 const MAX_TRACES = 32;
 

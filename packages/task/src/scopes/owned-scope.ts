@@ -1,5 +1,6 @@
 import type { Context, Future } from "@pendant/futures";
 import { capture, outsideAsyncTask } from "../runtime/async-context.ts";
+import { Cancellation } from "../runtime/cancellation.ts";
 import { observers } from "../runtime/environment.ts";
 import { runningNode, TaskNode } from "../runtime/node.ts";
 import { Phase, Role } from "../runtime/tree.ts";
@@ -100,8 +101,12 @@ export class OwnedScope extends ScopeSupervisor {
   }
 
   private tellOwner(): void {
+    const { owner, node: { failures } } = this;
     // Once the owner is cleaning up, its `join` is about to throw the failure.
-    if (this.owner && this.owner.phase < Phase.Cleaning) this.owner.failWith(this.node);
+    if (owner === undefined || failures === undefined || owner.phase >= Phase.Cleaning) return;
+    // That will be a failure of cleanup, and this must be of the same kind to be merged with it.
+    for (const { error } of failures) owner.addFailure(error, true);
+    owner.stop(new Cancellation(failures[0].error));
   }
 
   private reportIfUnclaimed(): void {
