@@ -99,3 +99,17 @@ test("a race loses no item while the input that took it cleans up", async () => 
     }, { runs: 5 });
   }
 });
+
+test("attempt does not hide the failure of a shield from a task that is cancelled", async () => {
+  const shielded = function* () {
+    yield* attempt(shield(function* () {
+      yield* sleep(10);
+      throw E1;
+    }));
+    yield* never();
+  };
+  await assert.rejects(simulate(task.withTimeout(shielded, 5)), {
+    name: "TimeoutError",
+    cause: E1,
+  });
+});

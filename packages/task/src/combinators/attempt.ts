@@ -5,20 +5,16 @@ import type { AwaitableTask, Work } from "../task.ts";
 
 const ATTEMPT: Supervisor = {
   closed(node): void {
-    const { value, failures, role } = node;
-    if (node.hasValue) return void (node.value = bundle({ ok: true, value }, [value]));
-    if (node.cancellation !== undefined && node.isCancelled) {
-      const ofCleanup = failures?.filter(({ isCleanup }) => isCleanup) ?? [];
-      // A combinator that has cancelled this input has no use for its result.
-      const isUnwanted = node.outermost.role <= Role.Service;
-      if (isUnwanted) node.failures = ofCleanup.length > 0 ? ofCleanup : undefined;
-      // A function that waits for it is given the failure, and its cancel at its next wait.
-      const hasReceiver = role === Role.Awaited || role === Role.Inline && node.parent!.isGenerator;
-      if (!hasReceiver || failures === undefined || ofCleanup.length > 0) return;
+    const { value } = node;
+    if (node.hasValue) node.value = bundle({ ok: true, value }, [value]);
+    else if (node.cancellation === undefined || !node.isCancelled) {
+      node.value = { ok: false, error: node.error };
+      node.failures = undefined;
+    } else if (node.outermost.role <= Role.Service) {
+      // It is the whole of a child that has been cancelled, and so takes that child's late errors.
+      const failures = node.failures?.filter(({ isCleanup }) => isCleanup);
+      node.failures = failures?.length ? failures : undefined;
     }
-    node.value = { ok: false, error: node.error };
-    node.failures = undefined;
-    node.wasCutShort = false;
   },
 };
 
