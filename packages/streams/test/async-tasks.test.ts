@@ -22,7 +22,10 @@ const endings = {
     task.cancel();
     await assert.rejects(task, CancelledError);
   },
-  timeout: (start) => assert.rejects(run(withTimeout(async () => (await start(), sleep(Infinity)), 5)), { name: "TimeoutError" }),
+  timeout: (start) =>
+    assert.rejects(run(withTimeout(async () => (await start(), sleep(Infinity)), 5)), {
+      name: "TimeoutError",
+    }),
 };
 
 const sources = {
