@@ -34,8 +34,9 @@ export function share<T>(value: T): T {
 
 /** Gives the stamp `to` to the resources in `value` that have the stamp `from`. */
 export function passOn(value: unknown, from: number, to: number): void {
-  if (resourcesIn(value) === NOTHING) return;
-  for (const resource of resourcesIn(value)) if (resource[OPENED] === from) resource[OPENED] = to;
+  const resources = resourcesIn(value);
+  if (resources === NOTHING) return;
+  for (const resource of resources) if (resource[OPENED] === from) resource[OPENED] = to;
 }
 
 /** Lets `discard` find `parts` inside `container`, and gives `container` back. */

@@ -12,7 +12,7 @@ import {
 import { BackgroundCall } from "../endpoints/background-call.ts";
 import { BackgroundSink } from "../endpoints/background-sink.ts";
 import { DescriptorSink } from "../endpoints/descriptor-sink.ts";
-import { codeOf } from "../endpoints/host.ts";
+import { codeOf, IS_DENO } from "../endpoints/host.ts";
 import { pick, WRITER_KEYS, type WriterOptions, writerSettings } from "../options.ts";
 import { Writer } from "../writer.ts";
 import { BLOCK_SIZE, Descriptor, kindOf } from "./descriptor.ts";
@@ -108,7 +108,7 @@ async function open(
  * So there each write must be one that the kernel takes whole or not at all.
  */
 function mostPerWrite(kind: "fifo" | "terminal"): number {
-  if (!("Deno" in globalThis)) return BLOCK_SIZE;
+  if (!IS_DENO) return BLOCK_SIZE;
   return kind === "terminal" ? 1 : process.platform === "linux" ? 4096 : 512;
 }
 
