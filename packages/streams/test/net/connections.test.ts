@@ -61,7 +61,9 @@ test("errors keep the system's code, and name the address", async () => {
   await listener.close();
   await rejects(connect(address), { ...named("ECONNREFUSED"), address });
   await rejects(connect({ host: "localhost", port: address.port }), named("ECONNREFUSED"));
-  await rejects(connect({ path: "absent.sock" }), { code: "ENOENT", message: /absent\.sock/ });
+  using directory = scratchDirectory();
+  const path = directory.file("absent.sock");
+  await rejects(connect({ path }), { code: "ENOENT", message: /absent\.sock/ });
   await (await listen(address)).close();
 });
 
