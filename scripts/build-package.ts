@@ -41,7 +41,7 @@ function optimise(): void {
   const modules = new Map<string, Module>();
   function read(path: string): Module {
     const load = (specifier: string): Module | undefined => {
-      if (specifier === "@pendant/futures") return read(corePath);
+      if (/^@pendant\/futures(\/internal)?$/.test(specifier)) return read(corePath);
       return specifier.startsWith(".") ? read(resolve(path, "..", specifier)) : undefined;
     };
     if (!modules.has(path)) modules.set(path, new Module(readFileSync(path, "utf8"), load));

@@ -1,4 +1,5 @@
-import { type Future, now, Queue, timeout } from "@pendant/futures";
+import { type Future, now, timeout } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import type { Finished, Timeout } from "@pendant/streams";
 import {
   type Datagram,

@@ -7,7 +7,8 @@ import { systemClock } from "./time/system-clock.ts";
  * Polls futures for something that is not a task, and calls back when one wakes it.
  * @example
  * ```ts
- * import { CallbackContext, isPending, runInBackground, runningTask, sleep } from "@pendant/futures";
+ * import { CallbackContext, runInBackground, runningTask, sleep } from "@pendant/futures";
+ * import { isPending } from "@pendant/futures/internal";
  * const wait = sleep(1);
  * const poll = (): void => console.log(isPending(wait.pend(cx)), runningTask());
  * const cx = new CallbackContext("a driver", () => runInBackground(poll));

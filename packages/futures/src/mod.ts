@@ -22,7 +22,7 @@ export { reportLateError } from "./late-error.ts";
 export { map } from "./map.ts";
 export { never } from "./never.ts";
 export { bundle, discard, OPENED, openingStamp, share } from "./ownership.ts";
-export { isPending, PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
+export { PENDING, type Poll, type Pollable, type ValueOf } from "./poll.ts";
 export {
   BroadcastValueProvider,
   OptionalBroadcastValueProvider,
@@ -31,7 +31,6 @@ export { Notification } from "./providers/notification.ts";
 export type { Provider, ProviderOptions } from "./providers/provider.ts";
 export { ValueListProvider } from "./providers/value-list-provider.ts";
 export { OptionalValueProvider, ValueProvider } from "./providers/value-provider.ts";
-export { Queue } from "./queue.ts";
 export { failed, ready } from "./ready.ts";
 export { requireWait } from "./require-wait.ts";
 export { type Result, unwrap } from "./result.ts";

@@ -31,7 +31,8 @@ export interface Sequence<T> extends AsyncIterable<T> {
  * nothing.
  * @example
  * ```ts
- * import { CLOSED, iterate, map, Queue, ready } from "@pendant/futures";
+ * import { CLOSED, iterate, map, ready } from "@pendant/futures";
+ * import { Queue } from "@pendant/futures/internal";
  * const items = new Queue<string>();
  * const tryReceive = () => items.size > 0 ? items.shift() : CLOSED;
  * console.log(await iterate({ tryReceive, receive: () => map(ready(), tryReceive) }).next());

@@ -1,4 +1,5 @@
-import { type Clock, type Context, Future, isPending, PENDING, type Poll } from "@pendant/futures";
+import { type Clock, type Context, Future, PENDING, type Poll } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 
 /** An operation in several steps. It yields each future that it waits for, and is sent the value. */
 export type Steps<T> = Generator<Future<unknown>, T, unknown>;

@@ -5,10 +5,10 @@ import {
   Future,
   FutureCore,
   FutureList,
-  isPending,
   PENDING,
   type Poll,
 } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 
 /**
  * Operations on one direction of a device, in the order in which they began to wait. Only the first

@@ -1,7 +1,8 @@
 // Simulated pins on a clock that moves while the program runs, as the real one does.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { CallbackContext, Clock, isPending } from "@pendant/futures";
+import { CallbackContext, Clock } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { SimulatedGpio } from "@pendant/hal/sim";
 
 /** Moves by `step` at each reading. */

@@ -1,11 +1,5 @@
-import {
-  CallbackContext,
-  type Future,
-  isPending,
-  Queue,
-  runInBackground,
-  systemClock,
-} from "@pendant/futures";
+import { CallbackContext, type Future, runInBackground, systemClock } from "@pendant/futures";
+import { isPending, Queue } from "@pendant/futures/internal";
 
 interface Job {
   readonly start: () => Future<unknown>;

@@ -1,4 +1,5 @@
-import { type Context, PENDING, type Poll, Queue, Waker } from "@pendant/futures";
+import { type Context, PENDING, type Poll, Waker } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import { ByteQueue } from "./byte-queue.ts";
 import { CHUNK_SIZE, KIB } from "./options.ts";
 

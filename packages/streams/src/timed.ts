@@ -1,4 +1,5 @@
-import { type Context, Future, isPending, PENDING, type Poll } from "@pendant/futures";
+import { type Context, Future, PENDING, type Poll } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { Deadline, type Progress } from "./deadline.ts";
 import { TIMEOUT, type Timeout } from "./results.ts";
 

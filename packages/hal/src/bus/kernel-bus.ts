@@ -2,13 +2,13 @@ import {
   CallbackContext,
   type Future,
   FutureList,
-  isPending,
   PENDING,
   type Result,
   runInBackground,
   systemClock,
   waitUntil,
 } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { WorkerPool } from "@pendant/task/worker";
 import { DeviceError } from "../errors.ts";
 import type { Steps } from "../steps.ts";

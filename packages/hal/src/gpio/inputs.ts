@@ -4,7 +4,6 @@ import {
   EMPTY,
   type Future,
   FutureList,
-  isPending,
   iterate,
   PENDING,
   type Poll,
@@ -12,6 +11,7 @@ import {
   UsageError,
   waitUntil,
 } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { EdgeBuffer } from "./edge-buffer.ts";
 import { Lines } from "./lines.ts";
 import { checkLevel } from "./settings.ts";

@@ -10,10 +10,10 @@ import {
   OPENED,
   openingStamp,
   PENDING,
-  Queue,
   type Sequence,
   waitUntil,
 } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import { ERRNO } from "../sys/errno.ts";
 import { DirectoryWatch } from "../sys/inotify.ts";
 import { loadSys, type Sys } from "../sys/sys.ts";

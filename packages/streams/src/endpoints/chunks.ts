@@ -1,4 +1,5 @@
-import { type Context, isPending, PENDING, type Poll, UsageError } from "@pendant/futures";
+import { type Context, PENDING, type Poll, UsageError } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import type { Charset } from "../charset.ts";
 import type { Source } from "../endpoint.ts";
 import { CHUNK_SIZE, describe } from "../options.ts";

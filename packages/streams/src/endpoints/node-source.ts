@@ -1,4 +1,5 @@
-import { type Context, isPending, type Poll, UsageError } from "@pendant/futures";
+import { type Context, type Poll, UsageError } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { StreamError } from "../errors.ts";
 import { Inbox } from "../inbox.ts";
 import { CHUNK_SIZE } from "../options.ts";

@@ -1,6 +1,7 @@
 import type { Server, Socket } from "node:net";
 import { setImmediate } from "node:timers";
-import { FutureList, Queue } from "@pendant/futures";
+import { FutureList } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import { SharedState } from "../endpoints/node-stream.ts";
 import { type Address, formatAddress } from "./address.ts";
 import { type Ends, endsOf } from "./connection.ts";

@@ -11,11 +11,11 @@ import {
   openingStamp,
   PENDING,
   type Poll,
-  Queue,
   requireWait,
   UsageError,
   waitUntil,
 } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import { codeOf, IS_BUN, IS_DENO } from "../endpoints/host.ts";
 import { LimitError, StreamError } from "../errors.ts";
 import { describe } from "../options.ts";

@@ -1,4 +1,5 @@
-import { type Context, FutureList, isPending, UsageError } from "@pendant/futures";
+import { type Context, FutureList, UsageError } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { ByteQueue } from "../byte-queue.ts";
 import { type Direction, settle } from "../closing.ts";
 import { CATCH_UP_MS } from "../deadline.ts";

@@ -1,11 +1,5 @@
-import {
-  CallbackContext,
-  type Context,
-  type Future,
-  isPending,
-  PENDING,
-  type Poll,
-} from "@pendant/futures";
+import { CallbackContext, type Context, type Future, PENDING, type Poll } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { FINISHED, type Finished, type Line, line, type ReadResult, TIMEOUT } from "../results.ts";
 import { Timed } from "../timed.ts";
 import type { Input } from "./input.ts";

@@ -1,4 +1,5 @@
-import { discard, Queue } from "@pendant/futures";
+import { discard } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import { Permits } from "../gate.ts";
 
 /**

@@ -1,4 +1,5 @@
-import { checkOptions, Queue } from "@pendant/futures";
+import { checkOptions } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import type { Executor, Job } from "../runtime/executor.ts";
 
 /** Why a manual executor has nothing to run: its tasks have all ended, or some still wait. */

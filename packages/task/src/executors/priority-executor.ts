@@ -1,4 +1,5 @@
-import { Queue, UsageError } from "@pendant/futures";
+import { UsageError } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import { defaultExecutor, type Executor, type Job } from "../runtime/executor.ts";
 
 interface Level extends Executor {

@@ -1,5 +1,6 @@
 // The adapter that makes a generator, or any other iterator of waits, the body of a task.
-import { isPending, PENDING, type Timer, UsageError } from "@pendant/futures";
+import { PENDING, type Timer, UsageError } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { ambient, answerProbe, currentContext } from "@pendant/futures/driver";
 import { passOn, PROBE, SUSPENDED } from "@pendant/futures/driver";
 import { isPromise, type Reversible, type Steps, type Task } from "../task.ts";

@@ -1,4 +1,5 @@
-import { type Clock, Context, discard, type Future, FutureList, isPending } from "@pendant/futures";
+import { type Clock, Context, discard, type Future, FutureList } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { OPENED, PENDING, share, type Timer, UsageError, waitUntil } from "@pendant/futures";
 import { ambient, pace, passOn, resourcesIn, thenOrPrint } from "@pendant/futures/driver";
 import { CancelledError } from "../errors.ts";

@@ -2,12 +2,12 @@ import {
   type Condition,
   type Future,
   FutureList,
-  isPending,
   onUnreachable,
   PENDING,
   unwrap,
   waitUntil,
 } from "@pendant/futures";
+import { isPending } from "@pendant/futures/internal";
 import { observers } from "../runtime/environment.ts";
 import { isTermination, terminated } from "./errors.ts";
 import type { Admission } from "./host/admission.ts";

@@ -1,4 +1,4 @@
-import { Queue } from "@pendant/futures";
+import { Queue } from "@pendant/futures/internal";
 import { TIMING_MARK } from "./negotiation.ts";
 import { DO, IAC } from "./telnet.ts";
 

@@ -1,0 +1,6 @@
+/**
+ * Internal: what only Pendant's other packages use. Any release may change it.
+ * @module
+ */
+export { isPending } from "./poll.ts";
+export { Queue } from "./queue.ts";
