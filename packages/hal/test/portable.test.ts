@@ -166,10 +166,16 @@ describe("the other back end, over a stand-in for Windows", needsNode, () => {
 
   test("lists ports, and waits for one", function* (s) {
     const fake = windowsIn(s);
-    const waiting = s.spawn(waitForPort({ vendorId: 0x2341, interfaceNumber: 2 }));
+    const locationId = "Port_#0003.Hub_#0001";
+    const waiting = s.spawn(
+      waitForPort({ vendorId: 0x2341, interfaceNumber: 2, location: locationId }),
+    );
+    yield* failure("unsupported", waitForPort({ byPath: "/dev/serial/by-path/a" }));
     yield* sleep(1);
     const pnpId = "USB\\VID_2341&PID_804D&MI_02\\6&1A";
-    fake.ports = [{ path: "COM10", vendorId: "2341", productId: "804D", pnpId }, { path: "COM2" }];
+    fake.ports = [{ path: "COM10", vendorId: "2341", productId: "804D", pnpId, locationId }, {
+      path: "COM2",
+    }];
     const found = yield* waiting;
     assert.deepEqual([found.path, found.byIdPath, found.usb?.productId], [
       "COM10",
@@ -177,7 +183,7 @@ describe("the other back end, over a stand-in for Windows", needsNode, () => {
       0x804d,
     ]);
     assert.deepEqual(yield* listPorts(), [
-      { path: "COM2", byIdPath: undefined, usb: undefined },
+      { path: "COM2", byIdPath: undefined, byPath: undefined, usb: undefined },
       found,
     ]);
   });

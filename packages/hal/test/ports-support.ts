@@ -49,14 +49,24 @@ export class FakeMachine {
   }
 
   /** The device file is a link to `target`, or else a file that nobody may open yet. */
-  plug(name: string, { serial = "A", product = "6001", port = "00", target = "" } = {}) {
-    const device = `${this.root}/sys/devices/${name}`;
+  plug(
+    name: string,
+    { serial = "A", product = "6001", port = "00", target = "", location = name } = {},
+  ) {
+    const device = `${this.root}/sys/devices/${location}`;
     mkdirSync(`${device}/tty`, { recursive: true });
     const attributes = { idVendor: "0403", idProduct: product, serial, bInterfaceNumber: port };
     for (const [key, value] of Object.entries(attributes)) writeFileSync(`${device}/${key}`, value);
-    symlinkSync(`../../devices/${name}/tty`, `${this.root}/sys/class/tty/${name}`);
+    symlinkSync(`../../devices/${location}/tty`, `${this.root}/sys/class/tty/${name}`);
     if (target) symlinkSync(target, `${this.root}/dev/${name}`);
     else writeFileSync(`${this.root}/dev/${name}`, "", { mode: 0 });
+  }
+
+  /** Makes a link by path, and gives it. */
+  link(name: string, socket: string): string {
+    mkdirSync(`${this.root}/dev/serial/by-path`, { recursive: true });
+    symlinkSync(`../../${name}`, `${this.root}/dev/serial/by-path/${socket}`);
+    return `/dev/serial/by-path/${socket}`;
   }
 
   permit(name: string, mode = 0o666) {

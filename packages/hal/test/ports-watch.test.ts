@@ -161,6 +161,39 @@ describe("waitForPort", needsLinux, () => {
     await untilNoWatcherIsOpen();
   });
 
+  it("tells two adapters apart by where they are plugged in", async (t) => {
+    const machine = setUp(t);
+    for (const [name, location] of [["ttyUSB0", "1-2"], ["ttyUSB1", "1-2.3"]]) {
+      machine.plug(name, { location });
+      machine.permit(name);
+    }
+    assert.equal((await waitForPort({ location: "1-2.3" })).path, "/dev/ttyUSB1");
+    const byPath = machine.link("ttyUSB1", "usb-0:2.3");
+    const alias = machine.link("ttyUSB1", "usbv2-0:2.3");
+    assert.equal((await waitForPort({ byPath: alias })).byPath, byPath);
+    assert.equal((await timeout(waitForPort({ byPath, location: "1-2" }), 5)).ok, false);
+  });
+
+  it("sees a link that comes after its port, in folders that come and go", async (t) => {
+    const machine = setUp(t);
+    const found = waitForPort({ byPath: "/dev/serial/by-path/wanted" }).then();
+    const steps = [
+      () => (machine.plug("ttyUSB0"), machine.permit("ttyUSB0")),
+      () => machine.link("ttyUSB0", "other"),
+      () => {
+        fs.rmSync(`${machine.root}/dev/serial`, { recursive: true });
+        machine.link("ttyUSB0", "another");
+      },
+    ];
+    for (const step of steps) {
+      step();
+      assert.equal(await Promise.race([found, delay(20, "waiting")]), "waiting");
+    }
+    machine.link("ttyUSB0", "wanted");
+    assert.equal((await found).path, "/dev/ttyUSB0");
+    await untilNoWatcherIsOpen();
+  });
+
   it("leaves nothing open when it fails", async (t) => {
     const machine = setUp(t);
     fs.writeFileSync(`${machine.root}/sys/class/tty/notALink`, "");
@@ -172,7 +205,11 @@ describe("waitForPort", needsLinux, () => {
 
   it("refuses a filter that could not match, or would match anything", () => {
     const filters = [{ vendorId: "0403" }, { serialNumber: 7 }, { vendorID: 1 }, {}, undefined];
-    for (const filter of [...filters, { serialNumber: undefined }]) {
+    for (
+      const filter of [...filters, { serialNumber: undefined }, { location: 1 }, {
+        byPath: "usb-0:2",
+      }]
+    ) {
       assert.throws(() => waitForPort(filter as never), UsageError);
     }
   });

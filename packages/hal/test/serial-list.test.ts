@@ -38,6 +38,9 @@ it("lists UARTs and USB ports from sysfs, and nothing else", needsLinux, async (
   device("usb1/1-2/1-2:1.0", { bInterfaceNumber: "00" });
   tty("usb1/1-2/1-2:1.0/tty/ttyACM0");
   symlinkSync("../../ttyUSB0", place("/dev/serial/by-id/usb-FT1-if0a"));
+  for (const link of ["xhci-usbv2-0:2:1.0", "xhci-usb-0:2:1.0"]) {
+    symlinkSync("../../ttyACM0", place(`/dev/serial/by-path/${link}`));
+  }
 
   const real = loadSys(root);
   using _ = replaceSys({
@@ -45,19 +48,25 @@ it("lists UARTs and USB ports from sysfs, and nothing else", needsLinux, async (
     open: (path, flags) => real.open(root + path, flags),
     readlink: (path, into) => real.readlink(root + path, into),
   });
-  const plain = { byIdPath: undefined, usb: undefined };
+  const plain = { byIdPath: undefined, byPath: undefined, usb: undefined };
   const blank = { serialNumber: undefined, manufacturer: undefined, product: undefined };
   const uno = { vendorId: 0x2341, productId: 0x43, manufacturer: "Arduino", interfaceNumber: 0 };
   const quad = { vendorId: 0x403, productId: 0x6011, serialNumber: "FT1", product: "Quad µ" };
   assert.deepEqual(await listPorts(), [
     { ...plain, path: "/dev/rfcomm0" },
-    { ...plain, path: "/dev/ttyACM0", usb: { ...blank, ...uno } },
+    {
+      ...plain,
+      path: "/dev/ttyACM0",
+      byPath: "/dev/serial/by-path/xhci-usb-0:2:1.0",
+      usb: { ...blank, ...uno, location: "1-2" },
+    },
     { ...plain, path: "/dev/ttyS2" },
     { ...plain, path: "/dev/ttyS10" },
     {
       path: "/dev/ttyUSB0",
       byIdPath: "/dev/serial/by-id/usb-FT1-if0a",
-      usb: { ...blank, ...quad, interfaceNumber: 10 },
+      byPath: undefined,
+      usb: { ...blank, ...quad, interfaceNumber: 10, location: "1-1" },
     },
   ]);
 });

@@ -12,6 +12,9 @@ export const DEVICES = "/dev";
 const TTYS = "/sys/class/tty";
 const BY_ID = "/dev/serial/by-id";
 
+/** Where udev names each port after the socket that it is plugged into. */
+export const BY_PATH = "/dev/serial/by-path";
+
 /** Serial ports that have no hardware of their own: Bluetooth, and the device side of USB. */
 const VIRTUAL_PORT = /^(rfcomm|ttyGS)\d+$/;
 
@@ -29,6 +32,11 @@ export interface UsbInfo {
   readonly product: string | undefined;
   /** Tells apart the ports of an adapter that has several. */
   readonly interfaceNumber: number | undefined;
+  /**
+   * Where it is plugged in, which tells apart adapters that have no serial number. On Linux, "1-2.3"
+   * is socket 3 of a hub in socket 2 of bus 1. Other systems have forms of their own.
+   */
+  readonly location: string | undefined;
 }
 
 /** One serial port of this machine. */
@@ -37,6 +45,11 @@ export interface PortInfo {
   readonly path: string;
   /** A path under /dev/serial/by-id, which does not change, if udev has made one. */
   readonly byIdPath: string | undefined;
+  /**
+   * A path under /dev/serial/by-path, if udev has made one. It names the socket, whatever is plugged
+   * into it. Of several, this is the first by name.
+   */
+  readonly byPath: string | undefined;
   /** Undefined unless the port is on USB. */
   readonly usb: UsbInfo | undefined;
 }
@@ -47,6 +60,14 @@ export interface PortInfo {
  *
  * Cancel safety: it only reads.
  * @throws {DeviceError} if this platform or runtime cannot reach devices.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { listPorts } from "@pendant/hal";
+ *
+ * const adapters = (await listPorts()).filter((port) => port.usb?.vendorId === 0x0403);
+ * for (const { path } of adapters) assert.match(path, /ttyUSB\d+$/);
+ * ```
  */
 export function listPorts(): Future<PortInfo[]> {
   if (usesBinding()) return new Stepper(listPortablePorts);
@@ -55,22 +76,32 @@ export function listPorts(): Future<PortInfo[]> {
 
 /** What `listPorts` gives. */
 export function readPorts(sys: Sys): PortInfo[] {
-  const links = new Map(
-    readDirectory(sys, BY_ID).map((name) => [target(sys, BY_ID, name), `${BY_ID}/${name}`]),
-  );
+  const [byId, byPath] = [linksIn(sys, BY_ID), linksIn(sys, BY_PATH)];
   return readDirectory(sys, TTYS)
     .sort(new Intl.Collator("en", { numeric: true }).compare)
     .flatMap((name) => {
-      const home = target(sys, TTYS, name);
+      const home = targetOf(sys, `${TTYS}/${name}`);
       if (home === undefined || !isPort(sys, name, home)) return [];
       const path = `${DEVICES}/${name}`;
-      return [{ path, byIdPath: links.get(path), usb: usbAbove(sys, home) }];
+      return [{
+        path,
+        byIdPath: byId.get(path),
+        byPath: byPath.get(path),
+        usb: usbAbove(sys, home),
+      }];
     });
 }
 
-function target(sys: Sys, directory: string, name: string): string | undefined {
-  const link = readLink(sys, `${directory}/${name}`);
-  return link && posix.resolve(directory, link);
+/** The absolute path that a symbolic link points to, if the link exists. */
+export function targetOf(sys: Sys, link: string): string | undefined {
+  const target = readLink(sys, link);
+  return target && posix.resolve(posix.dirname(link), target);
+}
+
+/** For each target of the links in `directory`, the first of them by name. */
+function linksIn(sys: Sys, directory: string): Map<string | undefined, string> {
+  const links = readDirectory(sys, directory).sort().map((name) => `${directory}/${name}`);
+  return new Map(links.reverse().map((link) => [targetOf(sys, link), link]));
 }
 
 function isPort(sys: Sys, name: string, home: string): boolean {
@@ -94,6 +125,7 @@ function usbAbove(sys: Sys, home: string): UsbInfo | undefined {
       manufacturer: read("manufacturer"),
       product: read("product"),
       interfaceNumber: interfaceNumber === undefined ? undefined : parseInt(interfaceNumber, 16),
+      location: posix.basename(directory),
     };
   }
   return undefined;

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import {
   checkInteger,
   checkOptions,
@@ -10,13 +11,13 @@ import {
 import { show } from "../arguments.ts";
 import { Stepper } from "../steps.ts";
 import { ERRNO } from "../sys/errno.ts";
-import { DirectoryWatch } from "../sys/inotify.ts";
 import { loadSys, type Sys } from "../sys/sys.ts";
-import { DEVICES, type PortInfo, readPorts } from "./list-ports.ts";
+import { FolderChain } from "./folder-chain.ts";
+import { BY_PATH, DEVICES, type PortInfo, readPorts, targetOf } from "./list-ports.ts";
 import { usesBinding } from "./portable/binding.ts";
 import { waitForPortablePort } from "./portable/ports.ts";
 
-/** Which USB port is meant. A port must match all that is given, and something must be. */
+/** Which port is meant. A port must match all that is given, and something must be. */
 export interface PortFilter {
   /** Such as 0x0403. */
   readonly vendorId?: number;
@@ -26,30 +27,41 @@ export interface PortFilter {
   readonly serialNumber?: string;
   /** Chooses among the ports of an adapter or modem that has several. */
   readonly interfaceNumber?: number;
+  /** Where the adapter is plugged in, as in `UsbInfo`, such as "1-2.3". */
+  readonly location?: string;
+  /** Any of the port's links under /dev/serial/by-path, in full. */
+  readonly byPath?: string;
 }
 
-const KEYS = ["vendorId", "productId", "serialNumber", "interfaceNumber"] as const;
+const KEYS = [
+  "vendorId",
+  "productId",
+  "serialNumber",
+  "interfaceNumber",
+  "location",
+  "byPath",
+] as const;
+const NUMBERS: readonly (keyof PortFilter)[] = ["vendorId", "productId", "interfaceNumber"];
 
-type Criterion = readonly [key: keyof PortFilter, value: number | string];
+/** udev makes a link, and the folders for it, after the last change that it makes in /dev. */
+const LINK_FOLDERS = [DEVICES, posix.dirname(BY_PATH), BY_PATH];
 
 class PortWait extends Future<PortInfo> {
-  private readonly criteria: readonly Criterion[];
-  private directory: DirectoryWatch | undefined = undefined;
+  private readonly filter: PortFilter;
+  private folders: FolderChain | undefined = undefined;
   private reason = "";
 
-  constructor(criteria: readonly Criterion[]) {
+  constructor(filter: PortFilter) {
     super();
-    this.criteria = criteria;
+    this.filter = filter;
   }
 
   protected poll(cx: Context): Poll<PortInfo> {
     const sys = loadSys(DEVICES);
-    const isFirst = this.directory === undefined;
-    // The watch comes before the first look, so that nothing slips in between.
-    this.directory ??= new DirectoryWatch(sys, DEVICES);
-    const port = this.directory.takeChanges() || isFirst ? this.find(sys) : undefined;
+    this.folders ??= new FolderChain(sys, this.filter.byPath ? LINK_FOLDERS : [DEVICES]);
+    const port = this.folders.takeChanges() ? this.find(sys) : undefined;
     if (port === undefined) {
-      this.directory.wait(cx, this.reason);
+      this.folders.wait(cx, this.reason);
       return PENDING;
     }
     this.abandon();
@@ -57,15 +69,14 @@ class PortWait extends Future<PortInfo> {
   }
 
   protected override abandon(): void {
-    this.directory?.cancel();
-    this.directory?.close();
-    this.directory = undefined;
+    this.folders?.close();
   }
 
   private find(sys: Sys): PortInfo | undefined {
-    this.reason = `a serial port with ${this.criteria.map(describe).join(", ")}`;
+    const { byPath, ...usb } = this.filter;
+    this.reason = `a serial port with ${Object.entries(this.filter).map(describe).join(", ")}`;
     for (const port of readPorts(sys)) {
-      if (!matches(port, this.criteria)) continue;
+      if (!matches(port, usb) || byPath && targetOf(sys, byPath) !== port.path) continue;
       const result = sys.access(port.path);
       if (result === 0) return port;
       if (result !== -ERRNO.ENOENT) this.reason = `permission to open ${port.path}`;
@@ -74,29 +85,38 @@ class PortWait extends Future<PortInfo> {
   }
 }
 
-function matches(port: PortInfo, criteria: readonly Criterion[]): boolean {
-  return criteria.every(([key, value]) => port.usb?.[key] === value);
+function matches({ usb }: PortInfo, filter: Omit<PortFilter, "byPath">): boolean {
+  return Object.entries(filter).every(([key, value]) =>
+    usb?.[key as keyof typeof filter] === value
+  );
 }
 
-function describe([key, value]: Criterion): string {
+function describe([key, value]: [string, number | string]): string {
   return `${key} ${key.endsWith("Id") ? `0x${value.toString(16).padStart(4, "0")}` : show(value)}`;
 }
 
-function toCriteria(filter: PortFilter): Criterion[] {
+/** Gives a copy that has only the keys with a value. */
+function checkFilter(filter: PortFilter): PortFilter {
   checkOptions(filter, KEYS, "waitForPort");
-  const criteria = KEYS.flatMap((key): Criterion[] => {
-    const value = filter?.[key];
-    if (value === undefined) return [];
-    if (key !== "serialNumber") return [[key, checkInteger(value as number, key, 0, 0xffff)]];
-    if (typeof value === "string") return [[key, value]];
-    throw new UsageError(`serialNumber must be a string, not ${show(value)}.`);
-  });
-  if (criteria.length > 0) return criteria;
-  throw new UsageError(`waitForPort needs at least one of ${KEYS.join(", ")}. See listPorts().`);
+  const keys = KEYS.filter((key) => filter?.[key] !== undefined);
+  if (keys.length === 0) {
+    throw new UsageError(`waitForPort needs at least one of ${KEYS.join(", ")}. See listPorts().`);
+  }
+  for (const key of keys) {
+    const value = filter[key];
+    if (NUMBERS.includes(key)) checkInteger(value as number, key, 0, 0xffff);
+    else if (typeof value !== "string") {
+      throw new UsageError(`${key} must be a string, not ${show(value)}.`);
+    }
+  }
+  if (filter.byPath !== undefined && posix.dirname(filter.byPath) !== BY_PATH) {
+    throw new UsageError(`byPath must be a link in ${BY_PATH}, not ${show(filter.byPath)}.`);
+  }
+  return Object.fromEntries(keys.map((key) => [key, filter[key]]));
 }
 
 /**
- * Waits until a matching USB port is there and this process has permission to open it, which udev
+ * Waits until a matching port is there and this process has permission to open it, which udev
  * gives a moment after the port appears. Of several, it gives the first by path. It never opens the
  * port, since that resets some boards, and so cannot tell whether another program holds it.
  *
@@ -105,14 +125,17 @@ function toCriteria(filter: PortFilter): Criterion[] {
  * @throws {DeviceError} if this platform or runtime cannot reach devices, or watch `/dev`.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { timeout } from "@pendant/futures";
  * import { waitForPort } from "@pendant/hal";
- * const found = await timeout(waitForPort({ vendorId: 0x0403, productId: 0x6001 }), 10);
- * console.log(found.ok ? found.value.path : found.error.message);
+ *
+ * const found = await timeout(waitForPort({ vendorId: 0x0403, serialNumber: "METER-1" }), 10);
+ * assert(!found.ok); // No such adapter is plugged in.
+ * assert.match(found.error.message, /a serial port with vendorId 0x0403/);
  * ```
  */
 export function waitForPort(filter: PortFilter): Future<PortInfo> {
-  const criteria = toCriteria(filter);
-  if (!usesBinding()) return new PortWait(criteria);
-  return new Stepper(() => waitForPortablePort((port) => matches(port, criteria)));
+  const wanted = checkFilter(filter);
+  if (!usesBinding()) return new PortWait(wanted);
+  return new Stepper(() => waitForPortablePort(wanted, (port) => matches(port, wanted)));
 }

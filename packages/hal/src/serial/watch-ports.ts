@@ -25,7 +25,7 @@ const REASON = "a serial port to be added or removed";
 export interface PortEvent {
   /** For each path, the two alternate. */
   readonly kind: "added" | "removed";
-  /** The port as it was when it was added. By then udev may not have made its `byIdPath`. */
+  /** The port as it was when it was added. By then udev may not have made its links. */
   readonly port: PortInfo;
 }
 
@@ -126,16 +126,25 @@ function closeWhenUnreachable(holder: object, directory: DirectoryWatch): () => 
 /**
  * Gives "added" for each serial port that is there, and then each port that is added or removed.
  * It opens no port, and needs neither polling nor udev. A receiver that falls behind hears nothing
- * of a port that has both come and gone. Only a waiting receive keeps the process alive.
+ * of a port that has both come and gone. Only a waiting receive keeps the process alive. Leaving a
+ * `for await` loop does not close the watcher.
  *
  * Cancel safety: a dropped receive has taken nothing.
  * @throws {DeviceError} if this platform or runtime cannot reach devices, or watch `/dev`.
  * @example
  * ```ts
- * import { timeout } from "@pendant/futures";
- * import { watchPorts } from "@pendant/hal";
+ * import assert from "node:assert/strict";
+ * import { listPorts, watchPorts } from "@pendant/hal";
+ *
  * using ports = watchPorts();
- * console.log(await timeout(ports.receive(), 10));
+ * setTimeout(() => ports.close(), 50);
+ * const present = new Set<string>();
+ * for await (const { kind, port } of ports) {
+ *   if (kind === "added") present.add(port.path);
+ *   else present.delete(port.path);
+ * }
+ * const listed = (await listPorts()).map((port) => port.path);
+ * assert([...present].every((path) => listed.includes(path)));
  * ```
  */
 export function watchPorts(): PortWatcher {

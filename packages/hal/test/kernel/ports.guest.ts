@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { chmodSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { it } from "node:test";
 import { CLOSED, EMPTY, timeout } from "@pendant/futures";
-import { openSerial, waitForPort, watchPorts } from "@pendant/hal";
+import { listPorts, openSerial, waitForPort, watchPorts } from "@pendant/hal";
 import { loadSys, replaceSys } from "../../src/sys/sys.ts";
 import { unprivilegedAccess } from "../ports-support.ts";
+import { plugGadget, unplugGadget } from "./gadget.ts";
 import { plugUsb, unplugUsb, USB_SERIAL_NUMBER } from "./guest.ts";
 
 it("an adapter is seen to come and go, and is found once it may be opened", async (t) => {
@@ -34,5 +35,26 @@ it("an adapter is seen to come and go, and is found once it may be opened", asyn
     const removed = next();
     await unplugUsb();
     assert.deepEqual(await removed, ["removed", path, USB_SERIAL_NUMBER]);
+  }
+});
+
+it("two adapters are told apart by their locations, and by links that come late", async (t) => {
+  t.after(unplugUsb);
+  t.after(unplugGadget);
+  t.after(() => rmSync("/dev/serial", { recursive: true, force: true }));
+  const adapters = [[await plugUsb(), "0403"], [(await plugGadget("cdc_acm")).path, "1d6b"]];
+  for (const [path, vendor] of adapters) {
+    const { location } = (await listPorts()).find((port) => port.path === path)!.usb!;
+    assert.match(location!, /^\d+-[\d.]+$/);
+    assert.equal(readFileSync(`/sys/bus/usb/devices/${location}/idVendor`, "utf8"), `${vendor}\n`);
+    assert.equal((await waitForPort({ location })).path, path);
+
+    // The guest has no udev to make the link.
+    const byPath = `/dev/serial/by-path/usb-${location}`;
+    const found = waitForPort({ byPath }).then();
+    assert.equal((await timeout(waitForPort({ byPath }), 50)).ok, false);
+    mkdirSync("/dev/serial/by-path", { recursive: true });
+    symlinkSync(path.replace("/dev", "../.."), byPath);
+    assert.deepEqual([(await found).path, (await found).byPath], [path, byPath]);
   }
 });

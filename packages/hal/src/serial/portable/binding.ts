@@ -26,7 +26,8 @@ export interface BindingPort {
 /** A port as that package lists it. The ids are in hexadecimal. */
 export type ListedPort =
   & { readonly path: string }
-  & Partial<Record<"vendorId" | "productId" | "serialNumber" | "manufacturer" | "pnpId", string>>;
+  & Partial<Record<"vendorId" | "productId" | "serialNumber" | "manufacturer", string>>
+  & Partial<Record<"pnpId" | "locationId", string>>;
 
 /** What is used of that package. Its own types are not, since it need not be installed. */
 export interface Binding {

@@ -2,7 +2,9 @@ import { sleep } from "@pendant/futures";
 import { DeviceError } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
 import type { PortInfo } from "../list-ports.ts";
+import type { PortFilter } from "../wait-for-port.ts";
 import { type ListedPort, loadBinding } from "./binding.ts";
+import { lackError } from "./errors.ts";
 import { outcomeOf } from "./promises.ts";
 
 /** The binding has no event for a port that is plugged in. */
@@ -22,7 +24,11 @@ export function* listPortablePorts(): Steps<PortInfo[]> {
 }
 
 /** Lists the ports again and again, until one of them `matches`. */
-export function* waitForPortablePort(matches: (port: PortInfo) => boolean): Steps<PortInfo> {
+export function* waitForPortablePort(
+  { byPath }: PortFilter,
+  matches: (port: PortInfo) => boolean,
+): Steps<PortInfo> {
+  if (byPath !== undefined) throw lackError("wait for", byPath, "list links by path");
   for (;; yield sleep(LIST_EVERY_MS)) {
     const port = (yield* listPortablePorts()).find(matches);
     if (port !== undefined) return port;
@@ -37,6 +43,7 @@ function infoOf(port: ListedPort): PortInfo {
   return {
     path,
     byIdPath: pnpId && path.startsWith("/dev/") ? `/dev/serial/by-id/${pnpId}` : undefined,
+    byPath: undefined,
     usb: !vendorId || !productId ? undefined : {
       vendorId: parseInt(vendorId, 16),
       productId: parseInt(productId, 16),
@@ -44,6 +51,7 @@ function infoOf(port: ListedPort): PortInfo {
       manufacturer,
       product: undefined,
       interfaceNumber: interfaceNumber === undefined ? undefined : parseInt(interfaceNumber, 16),
+      location: port.locationId,
     },
   };
 }
