@@ -45,7 +45,7 @@ export class FakeDriver implements Disposable {
   name = "";
   /** The version of Linux. */
   release = "6.12.0";
-  /** The call that the driver is stuck in, once it is made. A signal ends only a stuck close. */
+  /** The call that the driver is stuck in, once it is made. A signal ends only a close or a drain. */
   stuckIn: Name | "open" | "close" | undefined = undefined;
   interruptions = 0;
   lines = FLAG.TIOCM_DTR | FLAG.TIOCM_RTS;
@@ -54,6 +54,7 @@ export class FakeDriver implements Disposable {
     TIOCEXCL: () => {},
     TCGETS2: (words) => words.set(this.termios),
     TCSETS2: (words) => this.termios.set(words),
+    TCSBRK: () => this.stuckIn === "TCSBRK" ? -ERRNO.EINTR : 0,
     TIOCMIWAIT: () => -ERRNO.EINTR,
     TIOCMGET: (words) => void (words[0] = this.lines),
     TIOCMBIS: (words) => void (this.lines |= words[0]),
@@ -105,14 +106,16 @@ export class FakeDriver implements Disposable {
   /** Makes some calls a moment late, as a thread would, or when the driver is unstuck. */
   private job(names: string[], make: () => number[]): Job {
     let checks = 0;
+    let isInterrupted = false;
     const isStuck = () => names.includes(this.stuckIn!);
     return {
       // However long this process is kept from running, a sound device is not taken for a slow one.
       get isWaitingForThread() {
         return !isStuck();
       },
-      finish: () => checks++ === 0 || isStuck() ? undefined : make(),
+      finish: () => checks++ === 0 || isStuck() && !isInterrupted ? undefined : make(),
       interrupt: () => {
+        isInterrupted = this.stuckIn === "TCSBRK";
         if (this.stuckIn !== "close" || !isStuck()) return;
         this.stuckIn = undefined;
         this.interruptions++;

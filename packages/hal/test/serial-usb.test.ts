@@ -37,6 +37,9 @@ describe("a USB driver", needsLinux, () => {
     ["ch341-uart", "6.12.0", ""],
     ["ch341-uart", "6.14.2-arch1", "hardware"],
     ["cdc_acm", "6.12.0", ""],
+    ["moschip7720", "6.12.0", "hardware"],
+    ["mos7840", "6.12.0", "hardware"],
+    ["belkin", "6.12.0", "hardware software"],
   ];
   for (const [name, release, working] of FLOW) {
     test(`${name} on Linux ${release} is given only flow control that it has`, function* (s) {
@@ -59,7 +62,23 @@ describe("a USB driver", needsLinux, () => {
     assert.match(error.message, /does not support flowControl: "software"/);
   });
 
-  for (const name of ["cp210x", "ch341-uart", "pl2303"]) {
+  test("cp210x is flushed when its chip is empty, and takes other calls meanwhile", function* (s) {
+    const { driver, open } = yield* adapter(s, "cp210x");
+    const port = s.use(yield* open({ baudRate: 300, flowControl: "software" }));
+    driver.stuckIn = "TCSBRK";
+    yield* port.write(pattern(4096));
+    const flushing = s.spawn(port.flush({ timeout: 30_000 }));
+    yield* until(() => driver.callsOf("TCSBRK").length > 2);
+    port.setSignals({ dtr: false });
+    yield* port.flushSignals();
+    assert.equal((yield* port.flush({ timeout: 50 })).status, "timeout");
+    driver.stuckIn = undefined;
+    // By the rate alone, the chip would be allowed 35 s.
+    assert.equal((yield* flushing).status, "flushed");
+    assert.ok(driver.callsOf("TCSBRK").every(([argument]) => argument !== 0), "0 sends a break");
+  });
+
+  for (const name of ["ch341-uart", "pl2303"]) {
     test(`${name} is not flushed before the bytes can have left`, function* (s) {
       const port = s.use(yield* (yield* adapter(s, name)).open());
       const start = performance.now();
@@ -67,8 +86,10 @@ describe("a USB driver", needsLinux, () => {
       yield* port.flush();
       assert.ok(performance.now() - start >= 48 * 10_000 / 9600);
     });
+  }
 
-    test(`${name} is given that time by a close, whatever closeTimeout is`, function* (s) {
+  for (const name of ["cp210x", "ch341-uart", "pl2303"]) {
+    test(`${name} is given time to send by a close, whatever closeTimeout is`, function* (s) {
       const port = yield* (yield* adapter(s, name)).open({ closeTimeout: 0 });
       yield* port.write(pattern(16));
       assert.equal((yield* port.close()).status, "closed");

@@ -4,6 +4,7 @@
 
 /** Requests of `ioctl`. */
 export const REQUEST = {
+  TCSBRK: 0x5409,
   TCFLSH: 0x540b,
   TIOCEXCL: 0x540c,
   TIOCNXCL: 0x540d,

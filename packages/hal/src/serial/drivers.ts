@@ -17,6 +17,8 @@ export interface Driver {
   readonly line: "uart" | "unknown" | "none" | "pty";
   /** Whether setting a modem line, or asking if the chip is empty, may wait for the device. */
   readonly isRemote: boolean;
+  /** Whether only `tcdrain` can ask if the chip is empty. */
+  readonly drainsChip: boolean;
   /** Whether it gives the modem lines from memory. */
   readonly keepsLines: boolean;
   /** The kinds of flow control that it accepts, and then does nothing about. */
@@ -39,8 +41,10 @@ const LINELESS = words(`
 const LINELESS_PORT = /\/(ttyGS|gsmtty|hvc|ttyRPMSG)\d+$/;
 /** The USB layer ignores XOFF, so it works only where the driver has the chip obey it. */
 const OBEYS_XOFF = words(`
-  ftdi_sio cp210x pl2303 ark3116 digi_ edgeport epic moschip mos7840 mxuport quatech ssu100 ti_usb
+  ftdi_sio cp210x pl2303 ark3116 belkin digi_ edgeport epic mxuport quatech ssu100 ti_usb
   whiteheat xr_serial`);
+/** These have a `tx_empty`, which `tcdrain` reaches, and no `TIOCSERGETLSR`. */
+const DRAINS_CHIP = words("cp210x f81232 f81534 edgeport_ti mxuport ti_usb");
 /** These never look at `CRTSCTS`. ch341 does from Linux 6.14. */
 const IGNORES_CTS = words("f81232 f81534 f81534a iuu_phoenix ir-usb");
 /** Their devices report the modem lines unasked. So do those of the drivers that have no line. */
@@ -51,6 +55,7 @@ export const UART: Driver = {
   name: "its driver",
   line: "uart",
   isRemote: false,
+  drainsChip: false,
   keepsLines: true,
   ignoredFlow: [],
   countsSignals: false,
@@ -82,6 +87,7 @@ export function driverOf(sys: Sys, device: number): Driver {
   return {
     ...USB,
     name: named(name),
+    drainsChip: DRAINS_CHIP.some((start) => name.startsWith(start)),
     keepsLines: KEEPS_LINES.includes(name),
     ignoredFlow: [
       ...ignoresCts ? ["hardware" as const] : [],

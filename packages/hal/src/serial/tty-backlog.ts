@@ -1,5 +1,5 @@
 import { ERRNO } from "../sys/errno.ts";
-import { makeCalls } from "../sys/file-calls.ts";
+import { type Job, makeCalls } from "../sys/file-calls.ts";
 import { Struct } from "../sys/struct.ts";
 import { FLAG, REQUEST } from "./abi.ts";
 import type { Exchange } from "../sys/driver-queue.ts";
@@ -15,6 +15,8 @@ const ASSUMED_FIFO = 1024;
 const STATUS_LAG_MS = 20;
 /** A chip may be this much slower than the rate that it was given. */
 const SLOWNESS = 1.03;
+/** How long one `tcdrain` may hold up the port's other calls. A chip answers in 1 to 3 ms. */
+const DRAIN_MS = 10;
 
 /** Works out how much of a port's output has not left, which no driver says in full. */
 export class Backlog {
@@ -29,7 +31,7 @@ export class Backlog {
   /** When the driver's own queue was first seen empty, since the last write or stop. */
   private handedOverAt: number | undefined = undefined;
   /** What the hardware has said of itself since the last write. */
-  private transmitter: "unasked" | "busy" | "silent" = "unasked";
+  private transmitter: "unasked" | "busy" | "silent" | "on its last byte" = "unasked";
   private hasStatus = true;
   private isCtsLow = false;
   private isAsking = false;
@@ -92,9 +94,14 @@ export class Backlog {
     const [queued, status, lines] = [new Struct(), new Struct(), new Struct()];
     const needsCts = settings.flowControl === "hardware";
     const isOptional = { isOptional: true };
+    const drains = tty.driver.drainsChip && this.transmitter !== "on its last byte" &&
+      this.written > 0 && tty.sys.background().canInterrupt();
     const calls = [
       ioctl(REQUEST.TIOCOUTQ, queued, isOptional),
-      ioctl(REQUEST.TIOCSERGETLSR, status, isOptional),
+      // With any argument but 0, that is `tcdrain`.
+      drains
+        ? ioctl(REQUEST.TCSBRK, 1, isOptional)
+        : ioctl(REQUEST.TIOCSERGETLSR, status, isOptional),
       ...needsCts ? [ioctl(REQUEST.TIOCMGET, lines)] : [],
     ];
     const note = ([, statusResult, linesResult]: number[]): void => {
@@ -102,17 +109,20 @@ export class Backlog {
       this.hasStatus &&= statusResult !== -ERRNO.ENOTTY;
       this.isCtsLow = linesResult === 0 && (lines.u32() & FLAG.TIOCM_CTS) === 0;
       if (writes !== this.writes || queued.u32() > 0) return;
+      if (drains) return this.noteDrain(statusResult);
+      if (this.transmitter === "on its last byte") return;
       this.transmitter = statusResult === 0 ? "busy" : "silent";
       if (status.u32() & FLAG.TIOCSER_TEMT) this.written = 0;
     };
-    const mayWait = tty.driver.isRemote && (this.hasStatus || !tty.queue.isIdle) ||
+    const mayWait = tty.driver.isRemote && (drains || this.hasStatus || !tty.queue.isIdle) ||
       needsCts && !tty.hasLinesAtHand;
     if (!mayWait) return note(makeCalls(tty.sys, tty.fd, calls));
     this.isAsking = true;
     tty.queue.run(function* (): Exchange<void> {
       let results: number[] = [];
       try {
-        results = yield tty.call(...calls);
+        const job = tty.call(...calls);
+        results = yield drains ? cutShort(job, DRAIN_MS) : job;
         // The next flush will ask again, and must not be late by the start of a thread.
         if (results[1] === 0) tty.keepThreadReady();
       } finally {
@@ -120,4 +130,30 @@ export class Backlog {
       }
     }());
   }
+
+  /** The chip counts only its queue, so one byte may still be on the wire when that is empty. */
+  private noteDrain(result: number): void {
+    this.transmitter = result === -ERRNO.EINTR ? "busy" : "silent";
+    if (result !== 0) return;
+    this.transmitter = "on its last byte";
+    this.written = Math.min(this.written, 1);
+    this.handedOverAt = this.wireFreeAt = performance.now();
+  }
+}
+
+/** Has `job` interrupted once it has run for `ms`. */
+function cutShort(job: Job, ms: number): Job {
+  let deadline = performance.now() + ms;
+  return {
+    get isWaitingForThread() {
+      return job.isWaitingForThread;
+    },
+    interrupt: () => job.interrupt(),
+    finish(): number[] | undefined {
+      const results = job.finish();
+      if (job.isWaitingForThread) deadline = performance.now() + ms;
+      else if (results === undefined && performance.now() >= deadline) job.interrupt();
+      return results;
+    },
+  };
 }
