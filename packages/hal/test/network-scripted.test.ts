@@ -5,7 +5,16 @@ import { describe, it } from "node:test";
 import { type Future, timeout, UsageError } from "@pendant/futures";
 import { openSerial, type SerialOptions, type SerialPort } from "@pendant/hal";
 import { listen } from "@pendant/streams/net";
-import { all, run, type Scope, scope, sleep, type Task } from "@pendant/task";
+import {
+  all,
+  fromPromise,
+  run,
+  type Scope,
+  scope,
+  sleep,
+  type Task,
+  withTimeout,
+} from "@pendant/task";
 import { dataOf, until } from "./conformance/serial.ts";
 import { bytes, failure, inRealTime as test, pattern } from "./conformance/support.ts";
 import { DO, DONT, IAC, Rfc2217Server, SB, WILL, WONT } from "./rfc2217-server.ts";
@@ -68,7 +77,11 @@ describe("the address of a port", () => {
     "tcp://::1:2000": /IPv6 address in brackets/,
     "tcp://[host]:2000": /bad IPv6/,
     "tcp://me@host:2000": /not such an address/,
-    "rfc2217://host:2000?ign_set_control": /something after its port/,
+    "tcp://host:2000?ign_set_control": /something after its port/,
+    "rfc2217://host:2000/path": /something after its port/,
+    "rfc2217://host:2000?ign_control": /unknown option "ign_control". Use ign_set_control/,
+    "rfc2217://host:2000?timeout=soon": /must be in seconds/,
+    "rfc2217://host:2000?timeout=0": /must be in seconds/,
     "socket://host:2000": /unknown scheme.*tcp:\/\/host:port/,
   };
   for (const [url, message] of Object.entries(faults)) {
@@ -227,7 +240,83 @@ describe("an RFC 2217 open", () => {
   }
 });
 
+describe("pyserial's URL options", () => {
+  /** As ESP-Link does, it accepts RFC 2217, refuses every other offer, and confirms nothing. */
+  function knowLittle(server: Server): void {
+    server.negotiate = (verb, option) => verb !== WILL ? undefined : option === 44 ? DO : DONT;
+    server.answer = () => undefined;
+  }
+  const verbs = (server: Server) => [...new Set(server.negotiations.map(([verb]) => verb))];
+
+  withServer("leave DTR and RTS to setSignals, with ign_set_control", function* (server, s) {
+    const port = yield* portIn(s, `${server.url}?ign_set_control`, { hangUpOnClose: true });
+    port.setSignals({ rts: true });
+    yield* port.close();
+    assert.deepEqual(server.controls, [1, 11]);
+  });
+
+  withServer("still refuse a setting that the server says it has altered", function* (server) {
+    server.answer = (code) => code === 3 ? [3] : undefined;
+    server.url += "?ign_set_control";
+    assert.match(
+      yield* refusal("unsupported", server),
+      /has set parity "even" in place of "none"\./,
+    );
+  });
+
+  withServer("are named to a server that confirms nothing, and is sent no DO", function* (server) {
+    knowLittle(server);
+    server.url += "/?timeout=0.5&logging=debug";
+    assert.match(yield* refusal("timeout", server), /500 ms.*add \?ign_set_control/);
+    assert.deepEqual([verbs(server), server.controls], [[WILL], [1]]);
+  });
+
+  withServer("open such a server, whose device gets only the data", function* (server, s) {
+    knowLittle(server);
+    const port = yield* portIn(s, `${server.url}?ign_set_control`);
+    yield* port.write("a\r");
+    yield* port.configure({ baudRate: 9600 });
+    port.discardInput();
+    yield* port.flushSignals();
+    server.send("b\n");
+    assert.equal(yield* dataOf(port.readLine()), "b");
+    yield* port.close();
+    assert.deepEqual([verbs(server), server.text], [[WILL], "a\r"]);
+    assert.ok(server.events.includes("1:0,0,37,128"));
+  });
+
+  withServer("ask for the modem lines again and again, with poll_modem", function* (server, s) {
+    const states = [0x10, 0x20, 0x20, 0xa0];
+    server.answer = (code, value) => code === 7 ? [states.shift()!] : value;
+    const port = yield* portIn(s, `${server.url}?poll_modem`);
+    assert.equal((yield* port.readSignals()).cts, true);
+    assert.equal((yield* port.readSignals()).cts, false);
+    assert.deepEqual((yield* port.waitForSignalChange()).changed, ["dcd"]);
+  });
+});
+
 describe("an RFC 2217 port", () => {
+  withPort("changes a line only once the server has the data before it", function* (port, server) {
+    server.negotiate = () => undefined;
+    yield* port.write(bytes(1));
+    port.setSignals({ rts: false });
+    yield* port.write(bytes(2));
+    yield* until(() => server.events.length > 0);
+    yield* sleep(30);
+    assert.deepEqual(server.events, [1]);
+    server.sendRaw([IAC, WONT, 6]);
+    yield* until(() => server.events.length === 3);
+    assert.deepEqual(server.events, [1, "5:12", 2]);
+  });
+
+  withServer("changes it all the same if the server does not say", function* (server, s) {
+    const port = yield* portIn(s, server.url, { serverTimeout: 1000 });
+    server.negotiate = () => undefined;
+    yield* port.write(bytes(1));
+    port.setSignals({ rts: false });
+    yield* until(() => server.events.at(-1) === "5:12");
+  });
+
   withPort("keeps data, lines, breaks and settings in order", function* (port, server) {
     yield* port.write(bytes(1));
     port.setSignals({ dtr: false });
@@ -529,6 +618,37 @@ describe("a plain TCP port", () => {
     yield* closing;
     assert.equal(count, MIB);
   });
+
+  withServer(
+    "is disposed of when its server has the output, or a cancel comes",
+    function* (server, s) {
+      server.onConnect = (socket) => socket.pause();
+      // An hour of output, which the kernel takes at once.
+      const send = () =>
+        scope(function* (s) {
+          const port = s.use(
+            yield* openSerial(server.url.replace("rfc2217", "tcp"), { baudRate: 50 }),
+          );
+          yield* port.write(new Uint8Array(18_000));
+        });
+      let hasEnded = false;
+      const patient = s.spawn(function* () {
+        yield* send();
+        hasEnded = true;
+      });
+      yield* until(() => server.sockets.size > 0);
+      const { socket } = server;
+      const error = yield* fromPromise(() =>
+        run(withTimeout(send(), 1000)).catch((error) => error)
+      );
+      assert.match(error.errors[1].message, /had to stop, so the last of the output may not have/);
+      yield* sleep(100);
+      assert.equal(hasEnded, false);
+      socket.resume();
+      yield* patient;
+      assert.equal(server.data.length, 18_000);
+    },
+  );
 
   test("discards the input that TCP had held back", function* (s) {
     const { port, peer } = yield* peerIn(s);

@@ -23,7 +23,11 @@ export { type PortEvent, type PortWatcher, watchPorts } from "./watch-ports.ts";
 /**
  * Opens a serial port, raw and for this program alone. If the port is still closing, here or in
  * another program, it waits for that. `path` may also be `tcp://host:port` or
- * `rfc2217://host:port`, for a port on the network.
+ * `rfc2217://host:port`, for a port on the network, with an IPv6 address in brackets.
+ *
+ * A close that another program or a lost worker left stalled takes up to 30 s, so give such an open
+ * a `timeout`. Input that is waiting is kept, except at the first open after a plug-in: until then
+ * Linux edits and echoes it as a terminal's, so it is discarded. No program can prevent that echo.
  *
  * Cancel safety: a dropped or timed-out open leaves nothing open.
  * @throws {UsageError} if a URL is malformed, or an option is missing, unknown or out of range.
@@ -32,12 +36,13 @@ export { type PortEvent, type PortWatcher, watchPorts } from "./watch-ports.ts";
  * network, also "timeout" or "disconnected" if the server does not answer or hangs up.
  * @example
  * ```ts
- * import { listPorts, openPty, openSerial, type SerialPort } from "@pendant/hal";
- * console.log(await listPorts());
+ * import assert from "node:assert/strict";
+ * import { openPty, openSerial } from "@pendant/hal";
+ *
  * await using device = await openPty();
- * await using port: SerialPort = await openSerial(device.path, { baudRate: 9600 });
+ * await using port = await openSerial(device.path, { baudRate: 9600 });
  * await device.writeLine("OK");
- * console.log(await port.readLine({ timeout: 500 }));
+ * assert.deepEqual(await port.readLine(), { status: "data", data: "OK" });
  * ```
  */
 export function openSerial(path: string, options: SerialOptions): Future<SerialPort> {

@@ -18,7 +18,8 @@ export interface SerialOptions extends Partial<SerialSettings>, TerminalOptions,
   readonly baudRate: number;
   /**
    * Whether to refuse other opens of the port, and be refused by them. True by default. "advisory"
-   * refuses only programs that lock it too, and "unchecked" neither takes nor heeds a lock.
+   * refuses only programs that `flock` it too, so `stty` can still open it. With false, an exclusive
+   * holder still refuses this open. "unchecked" neither takes nor heeds a lock.
    */
   readonly exclusive?: boolean | "advisory" | "unchecked";
   /**
@@ -28,7 +29,8 @@ export interface SerialOptions extends Partial<SerialSettings>, TerminalOptions,
   readonly lowLatency?: boolean;
   /**
    * How many milliseconds a port on the network waits for its server to accept the connection, or to
-   * answer a command. Other ports ignore it. 5,000 by default.
+   * answer a command. Other ports ignore it, and a URL's `timeout` overrides it. 5,000 by default.
+   * An answer comes in the same stream as the data, and is not heard behind 16 MiB of unread input.
    */
   readonly serverTimeout?: number;
 }

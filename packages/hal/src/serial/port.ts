@@ -38,6 +38,24 @@ const BREAK = "send a break on";
  * An open serial port, real or simulated, with the methods of `Reader` and `Writer`. `flush` waits
  * until the bytes have left on the wire. A port never gives `finished`: an unplug is thrown, as a
  * `DeviceError` of kind "disconnected", after the bytes that it had taken by then.
+ *
+ * `readUntilIdle` measures a pause from when the bytes arrived, so frames that are read late stay
+ * apart. Linux does not time input, so a pause while the event loop is blocked is not seen.
+ *
+ * A driver that cannot say when its chip is empty has `flush` allow the bytes' time on the wire, or
+ * with flow control that of up to 1,024 bytes after its own queue has emptied.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import type { SerialPort } from "@pendant/hal";
+ * import { SimulatedSerial } from "@pendant/hal/sim";
+ *
+ * using modem = new SimulatedSerial();
+ * await using port: SerialPort = await modem.open({ baudRate: 9600 });
+ * await port.configure({ baudRate: 115200 });
+ * port.setSignals({ dtr: false });
+ * assert.deepEqual([port.settings.baudRate, modem.signals.dtr], [115200, false]);
+ * ```
  */
 export class SerialPort extends Terminal {
   private readonly uart: Uart;
@@ -101,7 +119,8 @@ export class SerialPort extends Terminal {
 
   /**
    * Throws away the accepted bytes that have not left, here and in the driver, and leaves the port
-   * open. What a chip or a socket holds already is still sent.
+   * open. What a chip or a socket holds already is still sent, as is all that a `ttyUSB`'s
+   * driver holds: only `abort` discards that.
    * @throws {DeviceError} if the port is closed or unplugged.
    */
   discardOutput(): void {
@@ -140,6 +159,7 @@ export class SerialPort extends Terminal {
    * Raises or lowers DTR and RTS. A line that is not named stays as it is. If a USB device does
    * not answer within 20 ms, this returns, and the change is made before any later write, break or
    * close. A failure is then thrown by the next of this, `flushSignals`, `readSignals` and `close`.
+   * A pulse can then be shorter than it was timed, and with 256 changes waiting this throws.
    * @throws {DeviceError} of kind "unsupported" on a pseudo-terminal, which has no such lines.
    */
   setSignals(signals: Partial<OutputSignals>): void {
@@ -179,18 +199,22 @@ export class SerialPort extends Terminal {
   /**
    * Waits until one of `lines` has changed, or any input line if none is named. A change counts from
    * when the line was last given by this or by `getSignals`, or else from the first wait, so a loop
-   * misses nothing. A pulse of under 10 ms is seen only if the driver counts changes.
+   * misses nothing. A pulse of under 10 ms is seen only if the driver counts changes. A
+   * built-in UART starts to count at the first wait.
    *
    * Cancel safety: a change that it has not given is kept for the next call.
    * @throws {UsageError} at the call, if a name is not "cts", "dsr", "dcd" or "ri".
    * @throws {DeviceError} if the port is closed, even meanwhile, or disconnected, or has no lines.
    * @example
    * ```ts
+   * import assert from "node:assert/strict";
    * import { SimulatedSerial } from "@pendant/hal/sim";
+   *
    * using modem = new SimulatedSerial();
    * await using port = await modem.open({ baudRate: 9600 });
    * setTimeout(() => modem.setSignals({ dcd: true }));
    * while (!port.getSignals().dcd) await port.waitForSignalChange("dcd");
+   * assert.equal((await port.readSignals()).dcd, true);
    * ```
    */
   waitForSignalChange(...lines: InputSignal[]): Future<SignalChange> {
@@ -200,7 +224,8 @@ export class SerialPort extends Terminal {
   }
 
   /**
-   * Counts what has gone wrong on the receiving line since the port was opened.
+   * Counts what has gone wrong on the receiving line since the port was opened. Over RFC 2217
+   * it counts the server's notices, which may be fewer than the faults.
    * @throws {DeviceError} of kind "unsupported" if the driver does not count.
    */
   lineErrors(): LineErrors {

@@ -69,6 +69,16 @@ function setUpMaster({ sys, fd }: DeviceFile): Master {
  * Cancel safety: a dropped or timed-out open has opened nothing.
  * @throws {UsageError} if an option is unknown or out of range.
  * @throws {DeviceError} if this platform or runtime cannot reach devices.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { openPty, openSerial } from "@pendant/hal";
+ *
+ * await using device = await openPty();
+ * await using port = await openSerial(device.path, { baudRate: 9600 });
+ * await port.write("AT\r");
+ * assert.deepEqual(await device.readLine(), { status: "data", data: "AT" });
+ * ```
  */
 export function openPty(options: TerminalOptions = {}): Future<Pty> {
   return map(ready(), () => {

@@ -25,11 +25,17 @@ export interface SerialSettings {
   readonly parity: "none" | "even" | "odd" | "mark" | "space";
   /** 1 by default. */
   readonly stopBits: 1 | 2;
-  /** "hardware" is RTS/CTS, and "software" is XON/XOFF. "none" by default. */
+  /**
+   * "hardware" is RTS/CTS, and "software" is XON/XOFF, which takes bytes 0x11 and 0x13 out of the
+   * input. "none" by default.
+   */
   readonly flowControl: "none" | "hardware" | "software";
   /** Whether closing lowers DTR and RTS. True by default. */
   readonly hangUpOnClose: boolean;
-  /** Turns RS-485 direction control on or off. By default it stays as the board has set it. */
+  /**
+   * Turns RS-485 direction control on or off. By default it stays as the board has set it. Most USB
+   * adapters switch by themselves, and refuse this.
+   */
   readonly rs485: Rs485Settings | boolean | undefined;
 }
 

@@ -13,9 +13,15 @@ export interface XonXoff {
 
 /** Options for sharing a Linux port, or for acting as other software does. Other ports ignore them. */
 export interface TtyOptions {
-  /** Whether to take input from the kernel while no read is waiting. True by default. */
+  /**
+   * Whether to take input from the kernel while no read is waiting. True by default. Without that,
+   * another program can have the input, and an unplug loses what is unread.
+   */
   readonly readAhead?: boolean;
-  /** Whether to fail if the driver replaces or would ignore a setting. True by default. */
+  /**
+   * Whether to fail if the driver replaces or would ignore a setting. True by default. This relies on
+   * the driver: 8250 reports any rate up to its maximum as made, however coarse its divisor.
+   */
   readonly verify?: boolean;
   /** Whether a byte with the wrong parity is read as zero, and not as it came. True by default. */
   readonly checkParity?: boolean;

@@ -65,6 +65,8 @@ export interface OutputQueue {
   purgeOutput?(): void;
   /** Says that the whole port is closing, once its output has left. */
   beginClosing?(): void;
+  /** Has a close stop waiting to hear that flushed output has arrived. Omit it if none waits so. */
+  hurry?(): void;
   /** Withdraws any wait and drops the queue. It does not throw. */
   discardOutput(): void;
 }

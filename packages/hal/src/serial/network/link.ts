@@ -55,6 +55,8 @@ export abstract class Link implements Source {
   /** Whether output was waiting for the socket when the connection was lost. */
   protected hasLostOutput = false;
   protected isClosing = false;
+  /** Whether a close is to wait no longer for the server to hang up. */
+  protected isHurried = false;
   private readonly waiters = new FutureList();
   private readonly cx: CallbackContext;
   private reading: Future<ReadResult<Bytes>> | undefined = undefined;
@@ -192,7 +194,7 @@ export abstract class Link implements Source {
 
   /** Waits up to `ms` for the connection to end. */
   protected untilHungUp(ms: number): Steps<void> {
-    return this.listen("a serial server to hang up", ms, () => false);
+    return this.listen("a serial server to hang up", ms, () => this.isHurried);
   }
 
   /** Last in a close, waits for output that a flush did not cover, and throws if that is lost. */

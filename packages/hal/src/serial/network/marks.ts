@@ -2,6 +2,9 @@ import { Queue } from "@pendant/futures/internal";
 import { TIMING_MARK } from "./negotiation.ts";
 import { DO, IAC } from "./telnet.ts";
 
+/** The command that asks for a mark. */
+export const MARK: readonly number[] = [IAC, DO, TIMING_MARK];
+
 /**
  * Follows how far a server has got, by the timing marks of RFC 860. A server answers one, with yes
  * or no, when it has taken all that came before.
@@ -27,11 +30,11 @@ export class Marks {
   }
 
   /** Gives the command of a new mark. */
-  next(): number[] {
+  next(): readonly number[] {
     this.asked++;
     this.lengths.push(this.unmarked);
     this.unmarked = 0;
-    return [IAC, DO, TIMING_MARK];
+    return MARK;
   }
 
   noteAnswer(): void {

@@ -24,7 +24,9 @@ class Side {
     this.no = no;
   }
 
+  /** Gives the request, which is empty if the option has come up already. */
   ask(option: number): number[] {
+    if (this.states.get(option) !== "off") return [];
     this.states.set(option, "asked");
     return [IAC, this.yes, option];
   }
@@ -41,20 +43,28 @@ class Side {
 
 /** Agrees on the Telnet options that a serial port needs, and refuses the rest, such as echo. */
 export class Negotiation {
+  /**
+   * Whether the server has shown that it knows more of Telnet than how to accept RFC 2217. One that
+   * has not, such as ESP-Link, may pass a DO, or the NUL that pads a CR, on to its device.
+   */
+  knowsTelnet = false;
   private readonly local = new Side(WILL, WONT);
   private readonly remote = new Side(DO, DONT);
 
-  /** Gives the requests that open a connection. */
+  /** Gives the offers that open a connection. */
   begin(): number[] {
-    const both = [BINARY, SUPPRESS_GO_AHEAD].flatMap((
-      option,
-    ) => [...this.local.ask(option), ...this.remote.ask(option)]);
-    return [...both, ...this.local.ask(COM_PORT)];
+    return [BINARY, SUPPRESS_GO_AHEAD, COM_PORT].flatMap((option) => this.local.ask(option));
+  }
+
+  /** Gives the requests for the server's side, to send once it `knowsTelnet`. */
+  askServer(): number[] {
+    return [BINARY, SUPPRESS_GO_AHEAD].flatMap((option) => this.remote.ask(option));
   }
 
   /** Gives the reply, which may be empty. */
   receive(verb: number, option: number): number[] {
     const side = verb === DO || verb === DONT ? this.local : this.remote;
+    this.knowsTelnet ||= side === this.remote || verb === DO && option !== COM_PORT;
     return side.receive(verb === DO || verb === WILL, option);
   }
 
@@ -67,7 +77,7 @@ export class Negotiation {
 
   /** A server that never answers about binary mode passes bytes as they are, so only a no counts. */
   get isOutputBinary(): boolean {
-    return this.local.states.get(BINARY) !== "refused";
+    return !this.knowsTelnet || this.local.states.get(BINARY) !== "refused";
   }
 
   get isInputBinary(): boolean {

@@ -25,7 +25,8 @@ export function* openNetworkPort(
   settings: SerialSettings,
   options: SerialOptions,
 ): Steps<SerialPort> {
-  const { serverTimeout = DEFAULT_SERVER_TIMEOUT, closeTimeout = DEFAULT_CLOSE_TIMEOUT } = options;
+  const { closeTimeout = DEFAULT_CLOSE_TIMEOUT } = options;
+  const serverTimeout = address.serverTimeout ?? options.serverTimeout ?? DEFAULT_SERVER_TIMEOUT;
   if (address.scheme === "tcp") {
     TcpUart.checkSettings(path, settings);
     const connection = yield* connectTo(path, address, serverTimeout);
@@ -35,7 +36,10 @@ export function* openNetworkPort(
   for (const pauses = [...BUSY_PAUSES];; yield sleep(pauses.shift()!)) {
     const connection = yield* connectTo(path, address, serverTimeout);
     try {
-      const uart = yield* Rfc2217Uart.open(path, connection, settings, serverTimeout);
+      const uart = yield* Rfc2217Uart.open(path, connection, settings, {
+        ...address,
+        serverTimeout,
+      });
       return new SerialPort(uart, options);
     } catch (error) {
       // Many a busy server hangs up without a word.

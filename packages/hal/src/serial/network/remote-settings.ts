@@ -34,8 +34,7 @@ export class RemoteSettings {
     const [first] = value;
     if (code === COMMAND.control) this.answers.flowControl = this.flowControlOf(first);
     const name = ANSWERED.find((name) => COMMAND[name] === code);
-    if (name === undefined || this.due[name] === 0) return;
-    this.due[name]--;
+    if (name === undefined || this.due[name] === 0 || --this.due[name] > 0) return;
     this.answers[name] = {
       // sredird sends four more bytes.
       baudRate: value.slice(0, 4).reduce((rate, byte) => rate * 256 + byte, 0),
@@ -58,10 +57,11 @@ export class RemoteSettings {
     return skipped;
   }
 
-  /** Describes each setting that the server has made other than `wanted`. */
+  /** Describes each setting that the server says it has made other than `wanted`. */
   differences(wanted: SerialSettings): string[] {
     const { answers } = this;
-    const names = answers.flowControl ? [...ANSWERED, "flowControl" as const] : ANSWERED;
+    const answered = ANSWERED.filter((name) => name in answers);
+    const names = answers.flowControl ? [...answered, "flowControl" as const] : answered;
     return names
       .filter((name) =>
         name === "baudRate"

@@ -4,6 +4,7 @@ import { DeviceError } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
 import { changed, type SerialSettings } from "../settings.ts";
 import type { LineErrors, OutputSignals, SignalSample, Uart } from "../uart.ts";
+import type { UrlOptions } from "./address.ts";
 import { COMMAND, command, PURGE_INPUT, PURGE_OUTPUT, switchCommand } from "./com-port.ts";
 import { RemoteSettings } from "./remote-settings.ts";
 import { RemoteStatus } from "./remote-status.ts";
@@ -12,12 +13,33 @@ import { TelnetLink } from "./telnet-link.ts";
 const SET_SIGNALS = "set the modem lines of";
 const READ_SIGNALS = "read the modem lines of";
 
+/** How long `ign_set_control` waits for settings to be confirmed, before it takes them as made. */
+const OPTIONAL_ANSWER_MS = 500;
+/** How often `poll_modem` asks for the modem lines while something waits for a change. */
+const POLL_MS = 100;
+const IGNORE_CONTROL = "If it never confirms settings, add ?ign_set_control to the URL.";
+
+type Options = UrlOptions & { readonly serverTimeout: number };
+
 /** A port whose server speaks RFC 2217. */
 export class Rfc2217Uart extends TelnetLink implements Uart {
   private readonly remote = new RemoteSettings();
   private readonly status = new RemoteStatus();
   private readonly outputs = { dtr: false, rts: false };
+  private readonly options: Options;
   private isConfiguring = false;
+  /** Whether the server has let the wait for an optional answer run out. */
+  private isMute = false;
+
+  private constructor(
+    path: string,
+    connection: Connection,
+    settings: SerialSettings,
+    options: Options,
+  ) {
+    super(path, connection, settings, options.serverTimeout);
+    this.options = options;
+  }
 
   /** Throws if `settings` has what the protocol cannot carry. */
   static checkSettings(path: string, settings: SerialSettings, operation = "open"): void {
@@ -32,15 +54,16 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
     path: string,
     connection: Connection,
     settings: SerialSettings,
-    serverTimeout: number,
+    options: Options,
   ): Steps<Rfc2217Uart> {
-    const uart = new Rfc2217Uart(path, connection, settings, serverTimeout);
+    if (options.ignoresControl) settings = { ...settings, hangUpOnClose: false };
+    const uart = new Rfc2217Uart(path, connection, settings, options);
     yield* uart.negotiate(function* () {
       uart.sendCommands(uart.status.subscribe());
       yield* uart.apply("open", settings);
     });
     uart.status.forgetErrors();
-    uart.sendSignals({ dtr: true, rts: true });
+    if (!options.ignoresControl) uart.sendSignals({ dtr: true, rts: true });
     return uart;
   }
 
@@ -60,6 +83,7 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
   }
 
   purgeOutput(): void {
+    this.stopHolding();
     if (this.mayHoldOutput) this.sendCommands(command(COMMAND.purge, PURGE_OUTPUT));
     this.wire.limitTo(0, this.byteTime);
   }
@@ -92,7 +116,7 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
   setSignals(signals: Partial<OutputSignals>): void {
     this.check();
     Object.assign(this.outputs, signals);
-    this.sendCommands(signalCommands(signals));
+    this.sendAfterData(signalCommands(signals));
   }
 
   flushSignals(): Steps<void> {
@@ -108,13 +132,16 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
 
   *nextSignals(last: SignalSample | undefined): Steps<SignalSample> {
     const { status } = this;
-    if (status.levels === undefined) {
+    const { pollsModem } = this.options;
+    const { levels } = status;
+    const hasNews = (): boolean => status.levels !== levels;
+    if (levels !== undefined && last !== undefined) {
+      yield* this.until("a modem line to change", pollsModem ? POLL_MS : Infinity, hasNews);
+    }
+    if (!hasNews() && (levels === undefined || pollsModem)) {
       // The RFC has no such request, but some of the servers that keep quiet answer it.
       this.sendCommands(command(COMMAND.modemState));
-      yield* this.until("the modem lines", this.serverTimeout, () => status.levels !== undefined);
-    } else if (last !== undefined) {
-      const { levels } = status;
-      yield* this.until("a modem line to change", Infinity, () => status.levels !== levels);
+      yield* this.until("the modem lines", this.serverTimeout, hasNews);
     }
     return this.getSignals();
   }
@@ -139,10 +166,14 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
     const { remote } = this;
     this.sendCommands(remote.request(wanted));
     const reason = "a serial server to confirm its settings";
-    if (!(yield* this.until(reason, this.serverTimeout, () => remote.isAnswered))) {
+    const { ignoresControl, serverTimeout } = this.options;
+    const ms = this.isMute
+      ? 0
+      : Math.min(serverTimeout, ignoresControl ? OPTIONAL_ANSWER_MS : Infinity);
+    if (!(yield* this.until(reason, ms, () => remote.isAnswered))) {
       const skipped = remote.takeSkipped().join(" and ");
-      if (skipped === "") throw this.silence(operation);
-      throw this.error("unsupported", operation, `the server does not confirm ${skipped}.`);
+      if (!ignoresControl) throw this.unconfirmed(operation, skipped);
+      this.isMute = true;
     }
     const differences = remote.differences(wanted).join(", and ");
     if (differences !== "") {
@@ -156,6 +187,12 @@ export class Rfc2217Uart extends TelnetLink implements Uart {
     Object.assign(this.outputs, signals);
     const isRtsTaken = this.settings.flowControl === "hardware";
     this.sendCommands(signalCommands(isRtsTaken ? { dtr: signals.dtr } : signals));
+  }
+
+  private unconfirmed(operation: string, skipped: string): DeviceError {
+    if (skipped === "") return this.silence(operation, IGNORE_CONTROL);
+    const reason = `the server does not confirm ${skipped}. ${IGNORE_CONTROL}`;
+    return this.error("unsupported", operation, reason);
   }
 
   private unreported(operation: string): DeviceError {

@@ -66,6 +66,11 @@ export class TcpUart extends Link implements Uart {
     super.beginClosing();
   }
 
+  hurry(): void {
+    this.isHurried = true;
+    this.notify();
+  }
+
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
     this.check();
     // The answer to a write would be dropped with the stale input.
@@ -111,9 +116,11 @@ export class TcpUart extends Link implements Uart {
   private giveUp(ms: number): DeviceError {
     // A line that may only be slow is left to finish.
     if (this.wire.msLeft === 0) this.discardOutput();
-    const reason =
-      `the server has not hung up within ${ms} ms, so the last of the output may not ` +
-      "have arrived. Check its flow control, or raise closeTimeout. The port is closed now.";
+    const [when, remedy] = this.isHurried
+      ? ["by the time that its task had to stop", ""]
+      : [`within ${ms} ms`, ", or raise closeTimeout"];
+    const reason = `the server has not hung up ${when}, so the last of the output may not ` +
+      `have arrived. Check its flow control${remedy}. The port is closed now.`;
     const { path } = this;
     return new DeviceError({ kind: "timeout", operation: "finish writing to", path, reason });
   }

@@ -5,8 +5,9 @@ import type { Steps } from "../../steps.ts";
 import type { SerialSettings } from "../settings.ts";
 import { COMMAND, FROM_SERVER } from "./com-port.ts";
 import { turnedAwayError } from "./errors.ts";
+import { HeldCommands } from "./held-commands.ts";
 import { Link, MAX_UNSENT, READ_AHEAD, WRITE_AHEAD } from "./link.ts";
-import { Marks } from "./marks.ts";
+import { MARK, Marks } from "./marks.ts";
 import { COM_PORT, Negotiation, TIMING_MARK } from "./negotiation.ts";
 import { DO, escape, TelnetParser, WILL, WONT } from "./telnet.ts";
 
@@ -33,13 +34,20 @@ const USE_TCP = "Turn RFC 2217 on at the server, or open the port with tcp://.";
 export abstract class TelnetLink extends Link {
   protected readonly serverTimeout: number;
   private readonly negotiation = new Negotiation();
-  /** Undefined for a server that does not answer them. */
-  private marks: Marks | undefined = new Marks();
+  /** Undefined until the server has answered the trial marks, as some never do. */
+  private marks: Marks | undefined = undefined;
+  /** Two, since a server may take the first for an option that is then on. */
+  private trialMarks = 2;
   /** The marks whose answers a flush is waiting for, and before which input is stale. */
   private flushMark = 0;
   private purgeMark = 0;
-  /** The commands that are held back, for as long as the server has asked for a pause. */
-  private suspended: number[] | undefined = undefined;
+  /** Whether the server has asked for a pause. */
+  private isSuspended = false;
+  private readonly held = new HeldCommands();
+  /** No command waits any longer for this mark, or an earlier one. */
+  private waivedMark = 0;
+  /** Limits the wait of held commands for a mark, and keeps the process alive to send them. */
+  private holdLimit: ReturnType<typeof setTimeout> | undefined = undefined;
   private received = 0;
   private hasAskedForMark = false;
   private readonly parser: TelnetParser = new TelnetParser({
@@ -67,16 +75,15 @@ export abstract class TelnetLink extends Link {
   protected abstract receiveCommand(code: number, value: readonly number[]): void;
 
   get isFlowStopped(): boolean {
-    return this.suspended !== undefined;
+    return this.isSuspended;
   }
 
   pollWrite(cx: Context, bytes: Uint8Array): Poll<number> {
     this.check();
     const { marks, byteTime } = this;
     const isWindowFull = marks !== undefined && marks.unanswered >= WINDOW;
-    if (this.isFlowStopped || isWindowFull && !this.isDeaf || !this.hasRoom()) {
-      return this.waitToWrite(cx);
-    }
+    const isHeld = this.isSuspended || this.held.length > 0;
+    if (isHeld || isWindowFull && !this.isDeaf || !this.hasRoom()) return this.waitToWrite(cx);
     const stride = Math.min(Math.max(Math.floor(MARK_MS / byteTime), MIN_MARK_BYTES), WRITE_AHEAD);
     const data = bytes.length > stride ? bytes.subarray(0, stride) : bytes;
     this.send(escape(data, this.negotiation.isOutputBinary));
@@ -106,7 +113,8 @@ export abstract class TelnetLink extends Link {
   }
 
   protected override get readAhead(): number {
-    const awaitsAnswer = this.waits > 0 || !this.writer.isEmpty || !this.isAnswered(this.flushMark);
+    const awaitsAnswer = this.waits > 0 || !this.writer.isEmpty ||
+      !this.isAnswered(this.flushMark) || this.holdLimit !== undefined;
     return awaitsAnswer ? MAX_READ_AHEAD : READ_AHEAD;
   }
 
@@ -124,11 +132,7 @@ export abstract class TelnetLink extends Link {
     let isOpen = false;
     try {
       yield* this.agree();
-      // Two, since a server may take the first for an option that is then on.
-      this.mark();
-      const probe = this.mark();
       yield* setUp();
-      if (!this.isAnswered(probe)) this.marks = undefined;
       isOpen = true;
     } catch (error) {
       const { failure } = this;
@@ -140,10 +144,37 @@ export abstract class TelnetLink extends Link {
   }
 
   /** Sends `commands` after all that was sent before. A loss is not thrown: see `check`. */
-  protected sendCommands(commands: readonly number[]): void {
+  protected sendCommands(commands: readonly number[], afterMark = 0): void {
     if (commands.length === 0 || this.failure !== undefined) return;
-    if (this.suspended === undefined) this.send(Uint8Array.from(commands));
-    else if (this.suspended.push(...commands) > MAX_UNSENT) this.overflow();
+    this.held.add(commands, afterMark);
+    if (this.held.length > MAX_UNSENT) this.overflow();
+    else this.release();
+  }
+
+  /**
+   * As `sendCommands`, but only once the server has taken the data so far, if it can say. pyserial's
+   * acts on a command before the data that came in the same chunk.
+   */
+  protected sendAfterData(commands: readonly number[]): void {
+    const { marks } = this;
+    if (!marks?.unconfirmed) return this.sendCommands(commands);
+    this.sendCommands(commands, marks.unmarked > 0 ? this.mark() : marks.asked);
+    if (this.held.length === 0 || this.failure !== undefined) return;
+    this.holdLimit ??= setTimeout(() => this.stopHolding(), this.serverTimeout);
+    this.schedule();
+  }
+
+  /** Sends the commands that `sendAfterData` is holding. */
+  protected stopHolding(): void {
+    this.waivedMark = this.marks?.asked ?? 0;
+    this.endHoldLimit();
+    this.release();
+    this.notify();
+  }
+
+  protected override end(failure: DeviceError): void {
+    this.endHoldLimit();
+    super.end(failure);
   }
 
   /** Waits until the server has taken all that was sent, if it can say. */
@@ -170,12 +201,24 @@ export abstract class TelnetLink extends Link {
   }
 
   /** The error for an answer that has not come in time. */
-  protected silence(operation: string): DeviceError {
+  protected silence(operation: string, advice = ""): DeviceError {
     const reason = this.isDeaf
       ? `the server's answer is behind ${this.inbox.size} bytes of input. Read or discard them.`
       : `the server has not answered for ${this.serverTimeout} ms. Check the network and the ` +
-        "port's flow control, or raise serverTimeout.";
+        `port's flow control, or raise serverTimeout. ${advice}`.trimEnd();
     return this.error("timeout", operation, reason);
+  }
+
+  private release(): void {
+    if (this.isSuspended || this.held.length === 0) return;
+    const due = this.held.take(Math.max(this.marks?.answered ?? 0, this.waivedMark));
+    if (due.length > 0) this.send(due);
+    if (this.held.length === 0) this.endHoldLimit();
+  }
+
+  private endHoldLimit(): void {
+    clearTimeout(this.holdLimit);
+    this.holdLimit = undefined;
   }
 
   /** Whether unread input keeps the server's answers from being heard. */
@@ -221,21 +264,24 @@ export abstract class TelnetLink extends Link {
     const { marks, negotiation } = this;
     this.hasAskedForMark ||= verb === DO && option === TIMING_MARK;
     if (option !== TIMING_MARK || (verb !== WILL && verb !== WONT)) {
+      const knewTelnet = negotiation.knowsTelnet;
       this.sendCommands(negotiation.receive(verb, option));
+      if (negotiation.knowsTelnet && !knewTelnet) {
+        this.sendCommands([...negotiation.askServer(), ...MARK, ...MARK]);
+      }
       this.parser.isBinary = negotiation.isInputBinary;
     } else if (marks !== undefined) {
       marks.noteAnswer();
       this.wire.limitTo(marks.unconfirmed + SERVER_BUFFER, this.byteTime);
-    }
+      this.release();
+    } else if (--this.trialMarks === 0) this.marks = new Marks();
     this.notify();
   }
 
   private receiveComPort(code: number, value: readonly number[]): void {
-    if (code === COMMAND.suspend) this.suspended ??= [];
-    else if (code === COMMAND.resume) {
-      const held = this.suspended ?? [];
-      this.suspended = undefined;
-      this.sendCommands(held);
+    if (code === COMMAND.suspend || code === COMMAND.resume) {
+      this.isSuspended = code === COMMAND.suspend;
+      this.release();
     } else if (value.length > 0) this.receiveCommand(code, value);
     this.notify();
   }
