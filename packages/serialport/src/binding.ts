@@ -3,6 +3,7 @@ import { listPorts, openSerial } from "@pendant/hal";
 import type { PortInfo } from "./interface.ts";
 import { openError } from "./errors.ts";
 import { JobQueue } from "./job-queue.ts";
+import { keepMoving } from "./keep-moving.ts";
 import { toPortInfo } from "./list.ts";
 import { toSerialOptions, withDefaults } from "./options.ts";
 import { originalBinding } from "./original.ts";
@@ -33,7 +34,7 @@ async function openPort(options: LinuxOpenOptions): Promise<LinuxPortBinding> {
   const { path } = openOptions;
   const isLocal = !NETWORK_PATH.test(path);
   const original = isLocal ? originalBinding() : undefined;
-  if (original !== undefined) return await original.open(options);
+  if (original !== undefined) return keepMoving(await original.open(options));
   const serialOptions = toSerialOptions(openOptions);
   await closesOf(path);
   try {
@@ -60,17 +61,21 @@ export const WindowsBinding: WindowsBindingInterface = { ...binding };
 
 /**
  * Gives this system's binding, which lists and opens ports. It loads nothing native until then.
+ * To use it without an override, hand it to `@serialport/stream`, the class under `SerialPort`.
  * @example
  * ```ts
- * import { Buffer } from "node:buffer";
+ * import assert from "node:assert/strict";
+ * import { once } from "node:events";
  * import { openPty } from "@pendant/hal";
- * import { autoDetect, LinuxPortBinding } from "@pendant/serialport";
+ * import { autoDetect } from "@pendant/serialport";
+ * import { SerialPortStream } from "@serialport/stream";
  *
  * await using device = await openPty();
- * const port = await autoDetect().open({ path: device.path, baudRate: 9600 });
- * await port.write(Buffer.from("AT\r"));
- * console.log(await device.readLine(), port instanceof LinuxPortBinding);
- * await port.close();
+ * const port = new SerialPortStream({ binding: autoDetect(), path: device.path, baudRate: 9600 });
+ * await once(port, "open");
+ * await device.write("21.5");
+ * assert.equal(String(await once(port, "data")), "21.5");
+ * port.close();
  * ```
  */
 export function autoDetect(): AutoDetectTypes {

@@ -14,10 +14,13 @@ interface Job {
 export class JobQueue {
   private readonly jobs = new Queue<Job>();
   private readonly cx: CallbackContext;
+  private readonly onError: ((error: unknown) => void) | undefined;
   /** The future of the first job, once that has started. */
   private current: Future<unknown> | undefined = undefined;
 
-  constructor(name: string) {
+  /** `onError` sees each job's error before the caller does. */
+  constructor(name: string, onError?: (error: unknown) => void) {
+    this.onError = onError;
     const resume = (): void => this.advance(false);
     this.cx = new CallbackContext(name, () => runInBackground(resume));
     this.cx.fixedClock = systemClock;
@@ -48,6 +51,7 @@ export class JobQueue {
         outcome = (this.current ??= job.start()).pend(this.cx);
         if (isPending(outcome)) return;
       } catch (error) {
+        this.onError?.(error);
         settle = job.reject;
         outcome = error;
       }

@@ -1,12 +1,8 @@
 /**
  * Pendant's serial ports as a binding for the `serialport` package. It exports what
- * `@serialport/bindings-cpp` does, so that an override in package.json can put it in that place.
+ * `@serialport/bindings-cpp` and `@serialport/bindings` do, so that an override in package.json can
+ * put it in the place of either.
  * @module
  */
-import * as named from "./exports.ts";
-
 export * from "./exports.ts";
-
-/** The named exports again, as a default import of a CommonJS package gives them. */
-const everything: typeof named = named;
-export default everything;
+export { default, default as "module.exports" } from "./everything.ts";

@@ -4,7 +4,7 @@ import { type Future, map, Notification, ready, runInBackground } from "@pendant
 import { DeviceError, type SerialPort } from "@pendant/hal";
 import type { BindingPortInterface, UpdateOptions } from "./interface.ts";
 import { checkBuffer, checkObject, checkRange } from "./arguments.ts";
-import { BindingsError, callError } from "./errors.ts";
+import { BindingsError, callError, markAsFailedWrite } from "./errors.ts";
 import { discardUnsentAtExit } from "./exit.ts";
 import { JobQueue } from "./job-queue.ts";
 import { wholeRate } from "./options.ts";
@@ -18,20 +18,34 @@ const MAX_READ = 1024 * 1024;
 
 /**
  * An open port of a binding, which `serialport` keeps as `port.port`. Every method rejects with
- * "Port is not open" after `close`.
+ * "Port is not open" after `close`. An error that is worded as the native binding's has a
+ * `DeviceError`, which names the remedy, as its `cause`.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Buffer } from "node:buffer";
+ * import { openPty } from "@pendant/hal";
+ * import { LinuxBinding, type LinuxPortBinding } from "@pendant/serialport";
+ *
+ * await using device = await openPty();
+ * const port: LinuxPortBinding = await LinuxBinding.open({ path: device.path, baudRate: 9600 });
+ * await port.write(Buffer.from("AT\r"));
+ * assert.deepEqual(await device.readLine(), { status: "data", data: "AT" });
+ * await port.close();
+ * ```
  */
 export class LinuxPortBinding implements BindingPortInterface {
   /** The options of the open, with the defaults filled in. */
   readonly openOptions: Required<LinuxOpenOptions>;
   /** Takes the listeners that programs add to the native binding's poller. It emits nothing. */
   readonly poller: EventEmitter = new EventEmitter();
-  /** The file descriptor. It is null for a network port, and after `close`. */
+  /** The file descriptor, which Deno's `fs` cannot use. Null on the network, and after `close`. */
   fd: number | null;
   // Truly private, since programs print and serialise their ports.
   readonly #port: SerialPort;
   readonly #reads = new JobQueue("a serialport read");
   /** Writes, and the drains and updates that they must wait for. */
-  readonly #writes = new JobQueue("a serialport write");
+  readonly #writes = new JobQueue("a serialport write", markAsFailedWrite);
   readonly #controls = new JobQueue("a serialport setting");
   #isLowLatency = false;
   #lastWrite: Promise<void> | undefined = undefined;
@@ -230,13 +244,30 @@ export class LinuxPortBinding implements BindingPortInterface {
  * The type of a port of `DarwinBinding`, for programs that name it.
  * @example
  * ```ts
- * import { DarwinPortBinding, WindowsPortBinding } from "@pendant/serialport";
- * export function pathOf(port: DarwinPortBinding | WindowsPortBinding): string {
- *   return port.openOptions.path;
- * }
+ * import assert from "node:assert/strict";
+ * import { openPty } from "@pendant/hal";
+ * import { DarwinBinding, type DarwinPortBinding } from "@pendant/serialport";
+ *
+ * await using device = await openPty();
+ * const port: DarwinPortBinding = await DarwinBinding.open({ path: device.path, baudRate: 9600 });
+ * assert.equal(port.openOptions.dataBits, 8);
+ * await port.close();
  * ```
  */
 export class DarwinPortBinding extends LinuxPortBinding {}
 
-/** The type of a port of `WindowsBinding`. */
+/**
+ * The type of a port of `WindowsBinding`, for programs that name it.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { openPty } from "@pendant/hal";
+ * import { WindowsBinding, type WindowsPortBinding } from "@pendant/serialport";
+ *
+ * await using device = await openPty();
+ * const port: WindowsPortBinding = await WindowsBinding.open({ path: device.path, baudRate: 9600 });
+ * assert.equal(port.openOptions.dataBits, 8);
+ * await port.close();
+ * ```
+ */
 export class WindowsPortBinding extends LinuxPortBinding {}

@@ -253,6 +253,12 @@ function conform(which: string, exported) {
       assert.ok(all.equals((await device.readExact(all.length)).data));
     });
 
+    test("fail a write after an unplug as Node's fs does", async (t) => {
+      const { device, port } = await connect(t);
+      device.abort();
+      await assert.rejects(port.write(bytes("a")), { code: "EIO", errno: -5, syscall: "write" });
+    });
+
     test("take only a Buffer", async (t) => {
       const { port } = await connect(t);
       await assert.rejects(port.write("a"), { message: '"buffer" is not a Buffer' });
