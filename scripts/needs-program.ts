@@ -19,6 +19,11 @@ export function needsHeader(header: string, name: string): { skip: string | fals
   return existsSync(join("/usr/include", header)) ? needsProgram("gcc") : { skip: missing(name) };
 }
 
+/** As `needsProgram`, for a file that the Debian package `name` has. */
+export function needsFile(path: string, name: string): { skip: string | false } {
+  return { skip: !existsSync(path) && missing(name) };
+}
+
 function missing(name: string): string {
   const reason = `${name} is not installed. On Debian: apt-get install ${name}`;
   if (process.env.PENDANT_REQUIRE_PEERS) throw new Error(reason);

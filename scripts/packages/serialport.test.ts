@@ -1,19 +1,18 @@
 // Unchanged programs for `serialport`, switched to Pendant as docs/from-serialport.md says.
 import assert from "node:assert/strict";
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
-import { promisify } from "node:util";
-import { openPty } from "@pendant/hal";
 import { copy } from "@pendant/streams";
 import { needsHeader } from "../needs-program.ts";
 import { readManifest } from "../workspace.ts";
-import { install, newProject, olderNode, pack, pinned, succeed } from "./support.ts";
+import { addSerialPrograms, configure, packByName, plugIn, run } from "./serialport-support.ts";
+import { install, newProject, olderNode, pinned, succeed } from "./support.ts";
 
 const NATIVE = "@serialport/bindings-cpp";
 const PNPM = "pnpm@12.31.0";
@@ -31,9 +30,7 @@ disconnected true
 `;
 
 const { version, devDependencies } = readManifest("package.json");
-const tarballs = Object.fromEntries(
-  pack().map((path) => [`@pendant/${basename(path).split("-")[1]}`, path]),
-);
+const tarballs = packByName();
 const tools = newProject();
 install(tools, PNPM);
 // These would keep an earlier build of the same version.
@@ -55,21 +52,16 @@ const managers = {
 };
 
 /** A project that is installed and locked with the native binding, as a user's is. */
-function existingProject(manager: string, project: string = newProject()): string {
-  cpSync("scripts/packages/serialport-programs", project, { recursive: true });
+function existingProject(manager: string, project: string = newProject(), more = {}): string {
+  addSerialPrograms(project);
   const { serialport, "modbus-serial": modbus } = devDependencies;
-  configure(project, { dependencies: { serialport, "modbus-serial": modbus } });
+  configure(project, { dependencies: { serialport, "modbus-serial": modbus, ...more } });
   succeed([
     ...managers[manager].command,
     "install",
     ...manager === "Deno" ? [] : ["--ignore-scripts"],
   ], project);
   return project;
-}
-
-function configure(project: string, fields: object): void {
-  const path = join(project, "package.json");
-  writeFileSync(path, JSON.stringify({ ...readManifest(path), ...fields }));
 }
 
 function override(project: string, manager: string, overrides: object): void {
@@ -81,16 +73,6 @@ function reinstall(project: string, manager: string): void {
   // In CI, pnpm would refuse to change its lockfile.
   const flags = manager === "pnpm" ? ["--no-frozen-lockfile"] : [];
   succeed([...managers[manager].command, "install", ...flags], project);
-}
-
-async function run([command, ...args]: string[], cwd: string): Promise<string> {
-  return (await promisify(execFile)(command, args, { cwd, timeout: 60_000 })).stdout;
-}
-
-async function plugIn(t) {
-  const device = await openPty();
-  t.after(() => device.abort());
-  return device;
 }
 
 async function runParsers(t, runtime: string[], project: string): Promise<void> {
@@ -184,12 +166,19 @@ describe("the override, from tarballs, with npm", () => {
     assert.equal(await throughHal(), "");
     assert.equal((await device.readLine()).data, "hello");
   });
+
+  test("keeps the original binding's reads moving there, with no timer to help", async (t) => {
+    const device = await plugIn(t);
+    // It ends with an error, when the test unplugs it.
+    void Promise.allSettled([copy(device, device)]);
+    assert.equal(await run(["node", "laptop.cjs", device.path, "echoes"], project), "200\n");
+  });
 });
 
 for (const major of [10, 11, 12]) {
   test(`the override, under serialport ${major} and beside a direct dependency`, async (t) => {
     const project = newProject();
-    cpSync("scripts/packages/serialport-programs", project, { recursive: true });
+    addSerialPrograms(project);
     const line = { [NATIVE]: `file:${tarballs["@pendant/serialport"]}` };
     configure(project, { dependencies: line, overrides: line });
     install(project, ...Object.values(tarballs), `serialport@${major}`);
@@ -223,12 +212,16 @@ describe("the override, from a registry", () => {
 
   for (const [manager, { runtime }] of Object.entries(managers)) {
     test(`with ${manager}`, async (t) => {
-      const project = existingProject(manager);
+      const project = existingProject(manager, newProject(), {
+        "serialport-8": "npm:serialport@8.0.8",
+      });
       writeFileSync(join(project, ".npmrc"), `@pendant:registry=${address}\n`);
-      override(project, manager, { [NATIVE]: `npm:@pendant/serialport@^${version}` });
+      const line = `npm:@pendant/serialport@^${version}`;
+      override(project, manager, { [NATIVE]: line, "@serialport/bindings": line });
       if (manager === "Deno") rmSync(join(project, "deno.lock"));
       reinstall(project, manager);
       await runParsers(t, runtime, project);
+      assert.equal(await run([...runtime, "which.cjs"], project), "true true\n");
     });
   }
 });

@@ -1,0 +1,34 @@
+# Serves one client with pyserial's own RFC 2217 server, on loopback, over a port that echoes: `example`
+# It prints its port number, and then each thing that reaches the serial port.
+import runpy
+import socket
+import sys
+
+from serial.urlhandler import protocol_loop
+
+Redirector = runpy.run_path(sys.argv[1])["Redirector"]
+
+
+class Port(protocol_loop.Serial):
+    def write(self, data):
+        if data:
+            print("data", data.hex())
+        return super().write(data)
+
+    def _update_dtr_state(self):
+        print("dtr", self._dtr_state)
+
+    def _update_rts_state(self):
+        print("rts", self._rts_state)
+
+
+with socket.create_server(("127.0.0.1", 0)) as listener:
+    print(listener.getsockname()[1], flush=True)
+    client, _ = listener.accept()
+
+port = Port(timeout=0.05)
+port.port = "loop://"
+port.open()
+print("open")
+Redirector(port, client).shortcircuit()
+print(port.baudrate, port.parity)
