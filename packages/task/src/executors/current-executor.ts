@@ -3,8 +3,16 @@ import type { Executor } from "../runtime/executor.ts";
 import { runningNode } from "../runtime/node.ts";
 
 /**
- * The executor of the running task.
+ * Returns the executor of the running task. Pass it to `run`, whose task would not inherit it.
  * @throws {UsageError} outside a task.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { currentExecutor, PriorityExecutor, withExecutor } from "@pendant/task";
+ *
+ * const urgent = new PriorityExecutor().at(9);
+ * assert.equal(await withExecutor(urgent, async () => currentExecutor()), urgent);
+ * ```
  */
 export function currentExecutor(): Executor {
   const task = runningNode();

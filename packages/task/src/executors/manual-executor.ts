@@ -16,13 +16,21 @@ export interface ManualExecutorOptions {
 }
 
 /**
- * Runs tasks only when told to, so that a test or a host loop decides when.
+ * Runs tasks only when it is told to, so that a test or a host's own loop decides when. An async
+ * function also needs the host's microtasks to run between steps. For tests, `simulate` does all of
+ * this for you.
  * @example
  * ```ts
- * import { ManualExecutor, run, yieldNow } from "@pendant/task";
- * const executor = new ManualExecutor();
- * void run(yieldNow, { executor });
- * executor.runUntilStalled(); // "finished"
+ * import assert from "node:assert/strict";
+ * import { SimulatedClock } from "@pendant/futures";
+ * import { ManualExecutor, run, sleep } from "@pendant/task";
+ *
+ * const executor = new ManualExecutor(), clock = new SimulatedClock();
+ * const running = run(sleep(1000), { executor, clock });
+ * assert.equal(executor.runUntilStalled(), "waiting");
+ * clock.advance(1000);
+ * assert.equal(executor.runUntilStalled(), "finished");
+ * await running;
  * ```
  */
 export class ManualExecutor implements Executor {

@@ -8,13 +8,25 @@ interface Level extends Executor {
 }
 
 /**
- * Always runs the woken task of the highest priority, and equals in the order they were woken.
- * A task that is always ready starves those below it, though never the host.
+ * Always runs the ready task of the highest priority, and tasks of equal priority in the order in
+ * which they were woken. A task that is always ready starves those below it, though never the
+ * host's timers and I/O.
  * @example
  * ```ts
- * import { currentExecutor, PriorityExecutor, run, sleep, withExecutor } from "@pendant/task";
- * const urgent = new PriorityExecutor().at(9);
- * await run(withExecutor(urgent, () => (console.log(currentExecutor() === urgent), sleep(1))));
+ * import assert from "node:assert/strict";
+ * import { all, PriorityExecutor, withExecutor, yieldNow } from "@pendant/task";
+ *
+ * const priorities = new PriorityExecutor();
+ * const order: string[] = [];
+ * function* work(name: string) {
+ *   yield* yieldNow();
+ *   order.push(name);
+ * }
+ * await all([
+ *   withExecutor(priorities.at(0), work("logging")),
+ *   withExecutor(priorities.at(9), work("control")),
+ * ]);
+ * assert.deepEqual(order, ["control", "logging"]);
  * ```
  */
 export class PriorityExecutor implements Executor {

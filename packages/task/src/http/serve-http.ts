@@ -11,12 +11,16 @@ import { startNodeServer } from "./node-server.ts";
 import { RequestTask } from "./request-task.ts";
 import type { Server, ServerSettings } from "./server.ts";
 
-/** What answers the requests. A Hono app is one as it stands. */
+/**
+ * What answers the requests. A Hono app is one as it stands. A `fetch` handler is served by
+ * `Deno.serve`, by `Bun.serve`, or on Node by `node:http`. A `listener` is always served by
+ * `node:http`. Either may be an async function or a generator.
+ */
 export type HttpHandler = { readonly fetch: FetchHandler } | { readonly listener: HttpListener };
 
 /** Settings of `serveHttp`. */
 export interface HttpOptions {
-  /** 0 picks a free one. */
+  /** The port to listen on. 0 picks a free one. */
   readonly port: number;
   /** The address to listen on. By default `127.0.0.1`, which other machines cannot reach. */
   readonly host?: string;
@@ -24,23 +28,32 @@ export interface HttpOptions {
   readonly timeout?: number;
   /** How many milliseconds the requests in flight get after a cancel. 10,000 by default. */
   readonly drainTimeout?: number;
-  /** Called once it is listening. */
+  /** Called with the port once the server is listening. */
   readonly onListen?: (port: number) => void;
 }
 
 /**
  * Serves HTTP until it is cancelled. Each request is a task until its body has been sent, and is
- * cancelled if its client goes. One that passes its `timeout` is cancelled and answered with 504.
- * One that fails is printed and answered with 500.
+ * cancelled if its client goes. A request that passes its `timeout` is cancelled, and answered with
+ * 504 once its handler has stopped. `timeLeft()` gives what is left of that time. If a handler
+ * fails, its error is printed and the request is answered with 500.
  *
- * Cancel safety: new connections are refused, and the requests in flight get `drainTimeout` to
- * finish. The rest are cancelled and waited for.
+ * A framework gives no promise to wait for, and nor does the producer of a streamed body. After a
+ * cancel they have the `cleanupWindow` in which to end the response, and whatever still runs after
+ * that is outside any task. Where a framework wants a real `Promise`, return a combinator from an
+ * `async` function.
+ *
+ * Cancel safety: new connections are refused, idle ones are closed, and the others close after
+ * their response. Requests that are still in flight after `drainTimeout` are cancelled and waited
+ * for, and their connections are cut. `Deno.serve` cannot cut a connection by then, so there they
+ * are answered with 500.
  * @throws {UsageError} if `handler` has neither a `fetch` nor a `listener`, or an option is bad.
  * @example
  * ```ts
  * import assert from "node:assert/strict";
  * import { never, scope } from "@pendant/task";
  * import { serveHttp } from "@pendant/task/http";
+ *
  * await scope(async (s) => {
  *   const { promise: port, resolve: onListen } = Promise.withResolvers<number>();
  *   s.background(serveHttp({ fetch: () => never() }, { port: 0, timeout: 10, onListen }));

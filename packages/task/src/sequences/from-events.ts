@@ -41,7 +41,23 @@ export interface EventOptions<T> {
   readonly onOverflow?: (item: T) => void;
 }
 
-/** Events came faster than they were received, and one was lost. */
+/**
+ * Events came faster than they were received from `fromEvents`, and one was lost.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { EventEmitter } from "node:events";
+ * import { fromEvents, OverflowError, Scope } from "@pendant/task";
+ *
+ * await using s = new Scope();
+ * const button = new EventEmitter();
+ * const presses = fromEvents<number>(s, button, "press", { capacity: 1 });
+ * button.emit("press", 1);
+ * button.emit("press", 2);
+ * assert.equal(await presses.receive(), 1);
+ * await assert.rejects(async () => await presses.receive(), OverflowError);
+ * ```
+ */
 export class OverflowError extends Error {
   override name = "OverflowError";
 
@@ -55,21 +71,31 @@ export class OverflowError extends Error {
 }
 
 /**
- * Gives a receiver of the events of one type, listening from this call. Its listeners are removed
- * when it ends, when the receiver is closed, and at the latest with the scope.
+ * Returns a sequence of the events of one type, and starts to listen at once. Its listeners are
+ * removed when it ends or is closed, and at the latest when the scope ends.
+ *
+ * The items have the type that an `EventEmitter<Events>` declares. For any other emitter, a
+ * subclass included, give the type yourself, as in `fromEvents<number>(…)`.
  *
  * An emitter cannot be made to wait. So when the buffer is full, the sequence fails with
  * `OverflowError` after the buffered events, unless there is an `onOverflow`. A failure that nobody
  * receives fails the scope.
  *
- * Cancel safety: a dropped receive takes nothing. Pendant resources never received are disposed.
+ * Cancel safety: a cancelled receive takes nothing. Items that are never received are disposed if
+ * they are Pendant's resources.
  * @throws {UsageError} if the scope has closed, `source` has no events, or the capacity is not a
  * whole number above 0.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
+ * import { EventEmitter } from "node:events";
  * import { fromEvents, Scope } from "@pendant/task";
+ *
  * await using s = new Scope();
- * const aborts = fromEvents(s, new AbortController().signal, "abort");
+ * const sensor = new EventEmitter<{ reading: [celsius: number] }>();
+ * const readings = fromEvents(s, sensor, "reading");
+ * sensor.emit("reading", 21.5);
+ * assert.equal(await readings.receive(), 21.5);
  * ```
  */
 export function fromEvents<

@@ -21,8 +21,18 @@ import { FeedReceiver } from "./feed-receiver.ts";
 const USE_PRODUCE = "To make items in a task, use produce().";
 
 /**
- * Where a sequence takes its items from. The sequence owns it, and closes it when it ends. A
- * function is called for an async iterable, with a signal that aborts when it should stop.
+ * Where a sequence takes its items from. The sequence owns its source, and closes it when it ends:
+ *
+ * - A `TaskSequence` is stopped, and waited for.
+ * - Any other sequence is closed, if it has a `close`. A reader or a pin stays open. To keep a
+ *   channel's receiver, pass a `clone()`.
+ * - A Node or web stream is destroyed or cancelled, even in the middle of a read.
+ * - Any other iterable gets `return()`, which is waited for.
+ * - A function is called for an async iterable, with a signal that aborts when that should stop.
+ *
+ * An async generator can be stopped at one of Pendant's waits, but not in another library's
+ * promise. If it may wait long in one, give it the signal. Otherwise closing it takes the whole
+ * grace period, and reports `GraceError`.
  */
 export type SequenceSource<T> =
   | Sequence<T>

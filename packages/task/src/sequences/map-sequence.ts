@@ -9,7 +9,10 @@ import type { TaskSequence } from "./sequence.ts";
 
 /** Settings of `mapSequence`. */
 export interface MapSequenceOptions {
-  /** Whether results come in the order of the items, the default, or as they are finished. */
+  /**
+   * Whether results come in the order of the items, which is the default, or as they are finished.
+   * In the order of the items, one slow item holds back the `limit - 1` items behind it.
+   */
   readonly order?: "input" | "completion";
   /** The name of its task in dumps and errors. */
   readonly name?: string;
@@ -43,17 +46,30 @@ class ResultBuffer<T> {
 }
 
 /**
- * The streaming form of `mapConcurrent`: runs `fn` on each item, and gives a receiver of the
- * results. At most `limit` items are running or waiting to be received, and the next is taken from
- * the source only when there is room, so memory stays constant however long the source is.
+ * Runs `fn` on each item of `source`, and returns a sequence of the results. It is the streaming
+ * form of `mapConcurrent`. At most `limit` items are running or waiting to be received, and the
+ * source is read only when there is room, so memory stays constant however long the source is.
  *
  * The first failure cancels the items under way. The results that were ready and in turn come
- * first, and then the failure. In all else it ends and fails as `produce` does. It closes its source.
+ * first, and then the failure. To go on past failures, wrap the work in `attempt`. Otherwise it
+ * ends and fails as `produce` does. It closes its source.
  *
- * Cancel safety: a dropped receive takes nothing. Results never received, and items taken but never
- * given to `fn`, are disposed if they are Pendant's resources.
- * @throws {UsageError} if the scope has closed, the source is not iterable, or `limit` is neither
- * a whole number above 0 nor `Infinity`.
+ * Cancel safety: a cancelled receive takes nothing. Results that are never received, and items that
+ * are never given to `fn`, are disposed if they are Pendant's resources.
+ * @throws {UsageError} if the scope has closed, the source is not iterable, or `limit` is neither a
+ * whole number above 0 nor `Infinity`.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { mapSequence, Scope, sleep } from "@pendant/task";
+ *
+ * await using s = new Scope();
+ * const replies = mapSequence(s, [1, 2, 3], 2, async (unit) => {
+ *   await sleep(1);
+ *   return `unit ${unit} is up`;
+ * });
+ * assert.equal(await replies.receive(), "unit 1 is up");
+ * ```
  */
 export function mapSequence<Item, T>(
   scope: Scope,

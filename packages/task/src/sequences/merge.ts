@@ -11,22 +11,29 @@ import { withRelease } from "./with-release.ts";
 type ItemOf<S> = S extends SequenceSource<infer T> ? T : never;
 
 /**
- * Gives the items of many sources in the order they come, and ends when all of them have. The
- * sources are an array, or themselves a sequence, such as a server's connections. Each source is
- * read at most one item ahead, and no new source is taken while the receiver lags.
+ * Returns a sequence of the items of many sources, in the order in which they come. It ends when
+ * all of the sources have. `sources` is an array, or is itself a sequence, such as a server's
+ * connections. Each source is read at most one item ahead, and no new source is taken while the
+ * receiver lags.
  *
- * The first failure stops the rest, and is thrown once they have stopped. In all else it ends and
- * fails as `produce` does. It closes its sources: to keep a receiver, give a `clone()`.
+ * The first failure stops the other sources, and is thrown once they have stopped. Otherwise it
+ * ends and fails as `produce` does. It closes its sources, so pass a `clone()` of a receiver that
+ * you want to keep.
  *
- * Cancel safety: a dropped receive takes nothing. Items read ahead and never received are disposed
- * if they are Pendant's resources.
+ * Cancel safety: a cancelled receive takes nothing. Items that were read ahead and are never
+ * received are disposed if they are Pendant's resources.
  * @throws {UsageError} as `produce` does, or if a source is not iterable.
  * @example
  * ```ts
- * import { fromIterable, mapSequence, merge, produce, Scope, sleep } from "@pendant/task";
+ * import assert from "node:assert/strict";
+ * import { channel } from "@pendant/sync";
+ * import { merge, Scope } from "@pendant/task";
+ *
  * await using s = new Scope();
- * const delays = merge(s, [fromIterable(s, [1, 2]), produce<number>(s, (emit) => emit(3))]);
- * for await (const _ of mapSequence(s, delays, 2, (ms) => sleep(ms))) console.log("slept");
+ * const door = channel<string>(8), smoke = channel<string>(8);
+ * const alarms = merge(s, [door.receiver, smoke.receiver]);
+ * await smoke.sender.send("smoke in the galley");
+ * assert.equal(await alarms.receive(), "smoke in the galley");
  * ```
  */
 export function merge<S extends SequenceSource<unknown>>(

@@ -16,14 +16,30 @@ import type { SequenceOptions, TaskSequence } from "./sequence.ts";
 export type Emit<T> = (item: T) => Future<boolean>;
 
 /**
- * Runs `producer` in the background of `scope`, and gives a receiver of what it emits: the task
- * form of an async generator. The sequence ends when the producer returns.
+ * Runs `producer` in the background of `scope`, and returns a sequence of the items that it emits.
+ * `emit` waits for room, so the producer stays at most `capacity` items ahead, besides the one that
+ * it is emitting. The sequence ends when the producer returns.
  *
- * Closing the receiver cancels the producer, and the scope joins it. A failure is thrown by the
- * receiver after the last item or, if nobody reads that far, fails the scope.
+ * Closing the sequence cancels the producer. If the producer fails, the sequence throws that error
+ * after its last item. If nobody reads that far, the error goes to the scope instead.
  *
- * Cancel safety: a dropped receive takes nothing. Pendant resources never received are disposed.
+ * Cancel safety: a cancelled receive takes nothing. Items that are never received are disposed if
+ * they are Pendant's resources or leases. An async disposal is started, and not waited for.
  * @throws {UsageError} if the scope has closed, or the capacity is not a whole number above 0.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { produce, Scope, sleep } from "@pendant/task";
+ *
+ * await using s = new Scope();
+ * const countdown = produce<number>(s, async (emit) => {
+ *   for (let n = 3; n > 0; n--) {
+ *     await emit(n);
+ *     await sleep(1);
+ *   }
+ * });
+ * assert.deepEqual(await Array.fromAsync(countdown), [3, 2, 1]);
+ * ```
  */
 export function produce<T>(
   scope: Scope,
@@ -44,11 +60,21 @@ export function produce<T>(
 }
 
 /**
- * Gives a receiver of the items of an iterable or async iterable, such as a Node or web stream. It
- * ends and fails as `produce` does, and then closes the source and waits for that.
+ * Returns a sequence of the items of an iterable or async iterable, such as a Node or web stream.
+ * It ends and fails as `produce` does, and then closes the source and waits for that.
  *
- * Cancel safety: a dropped receive takes nothing, so unlike `next()` it can be timed out.
+ * Cancel safety: a cancelled receive takes nothing, so unlike `next()` it can be timed out.
  * @throws {UsageError} as `produce` does, or if `source` is not iterable.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { setInterval } from "node:timers/promises";
+ * import { fromIterable, Scope } from "@pendant/task";
+ *
+ * await using s = new Scope();
+ * const ticks = fromIterable(s, (signal) => setInterval(5, "tick", { signal }));
+ * assert.equal(await ticks.receive(), "tick");
+ * ```
  */
 export function fromIterable<T>(
   scope: Scope,

@@ -2,12 +2,16 @@ import type { Future } from "@pendant/futures";
 import type { Receiver } from "@pendant/sync";
 
 /**
- * A receiver whose items come from a task of some scope. Closing it, or the last of its clones,
- * cancels that task, which the scope joins. A failure is thrown by the receiver after the last
- * item or, if nobody reads that far, fails the scope.
+ * A channel's receiver whose items come from a task of some scope. Closing it, or the last of its
+ * clones, cancels that task, and the scope waits for the task to end. Leaving a `for await` loop
+ * does not close it.
  *
- * If the scope cancels the task, receivers inside the scope get the buffered items and then
- * `CLOSED`. Outside it they throw `CancelledError`, so that a part never passes for the whole.
+ * A failure of the task is reported in one place. A receive throws it after the last item, or
+ * `stop` does. If neither has, it fails the scope, or goes to the scope's `onError`.
+ *
+ * If the scope cancels the task, the buffered items can be received until the scope's cleanup.
+ * After them, a receiver inside the scope gets `CLOSED`. One outside it throws `CancelledError`, so
+ * that a part of the items never passes for all of them.
  */
 export interface TaskSequence<T> extends Receiver<T>, AsyncDisposable {
   /** Makes another receiver of the same items, to be closed separately. */

@@ -25,8 +25,30 @@ export interface CancelSimulation extends Simulation {
   /** Whether this run's cancel has been sent. */
   readonly hasCancelled: boolean;
   /**
-   * Aims the cancels at a task's handle or a scope instead of the whole program, and gives it back.
-   * If there are several targets, each has its own runs.
+   * Aims the cancels at a task's handle or a scope, and returns it. The rest of the program goes
+   * on. If there are several targets, each has its own runs.
+   * @example
+   * ```ts
+   * import assert from "node:assert/strict";
+   * import { channel } from "@pendant/sync";
+   * import { scope } from "@pendant/task";
+   * import { cancelAtEveryWait } from "@pendant/task/testing";
+   *
+   * await cancelAtEveryWait((sim) =>
+   *   scope(async (s) => {
+   *     const jobs = channel<number>(1);
+   *     const done: number[] = [];
+   *     sim.afterRun(() => assert.deepEqual(done.sort(), [1, 2, 3]));
+   *     async function worker() {
+   *       for await (const job of jobs.receiver) done.push(job);
+   *     }
+   *     sim.target(s.spawn(worker));
+   *     s.spawn(worker);
+   *     using sender = jobs.sender;
+   *     for (const job of [1, 2, 3]) await sender.send(job);
+   *   })
+   * );
+   * ```
    */
   target<T extends { cancel(): void }>(target: T): T;
 }
@@ -106,13 +128,32 @@ class CancelRun implements CancelPlan {
 
 /**
  * Simulates a program once undisturbed, and then once for each point at which a cancel could come:
- * before each wait, during it, and after it has been woken. State what must hold in `afterRun`.
- * It gives the number of cancel points that were tried, typed so that a test's body may return it.
+ * before each wait, during it, and after it has been woken. Say what must hold in `afterRun`. It
+ * returns the number of cancel points that were tried, typed so that a test's body may return it.
  *
- * The undisturbed run must end and succeed. If it does not, its error is thrown as it is.
- * @throws {TrialError} at the first cancelled run that fails, with the tasks as the cancel found them.
+ * The undisturbed run must end and succeed. If it does not, its error is thrown as it is. A
+ * swallowed cancel fails a run only if the program then outlasts its grace period, or breaks a
+ * check. Tasks take turns at every wait; add a `seed` to put them in a random order as well.
+ * @throws {TrialError} at the first cancelled run that fails. It shows the tasks as the cancel
+ * found them, and gives the `cancelAt` option that repeats that run alone.
  * @throws {UsageError} if there is nothing to cancel, `program` is not a function, or a setting is
  * out of range.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { scope, sleep } from "@pendant/task";
+ * import { cancelAtEveryWait } from "@pendant/task/testing";
+ *
+ * await cancelAtEveryWait(async (sim) => {
+ *   let isHeating = false;
+ *   sim.afterRun(() => assert.equal(isHeating, false));
+ *   await scope(async (s) => {
+ *     isHeating = true;
+ *     s.defer(() => isHeating = false);
+ *     await sleep(60_000);
+ *   });
+ * });
+ * ```
  */
 export async function cancelAtEveryWait(
   program: Program<unknown, CancelSimulation>,

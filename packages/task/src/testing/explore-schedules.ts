@@ -17,10 +17,33 @@ export interface ExploreOptions extends Omit<SimulationOptions, "clock"> {
 }
 
 /**
- * Simulates a program many times, each with its tasks in another random order and pre-empted at
- * other waits. Assert inside the program, or in `afterRun`.
+ * Simulates a program many times, each time with its tasks in another random order and pre-empted
+ * at other waits, even ones that are ready. Assert inside the program, or in `afterRun`.
+ *
+ * The seeds are 1 to 100 by default, so a test gives the same verdict every time. Pass
+ * `seed: Date.now()` to try new ones.
  * @throws {TrialError} at the first run that fails in any way that `simulate` can, with its seed.
  * @throws {UsageError} if `program` is not a function, or a setting is out of range.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Mutex } from "@pendant/sync";
+ * import { all, sleep } from "@pendant/task";
+ * import { exploreSchedules } from "@pendant/task/testing";
+ *
+ * await exploreSchedules(async () => {
+ *   const mutex = new Mutex();
+ *   let count = 0;
+ *   async function increment() {
+ *     using _guard = await mutex.lock();
+ *     const seen = count;
+ *     await sleep(1);
+ *     count = seen + 1;
+ *   }
+ *   await all([increment, increment]);
+ *   assert.equal(count, 2);
+ * });
+ * ```
  */
 export async function exploreSchedules(
   program: Program<unknown>,

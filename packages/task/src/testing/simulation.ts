@@ -34,7 +34,8 @@ export interface SimulationOptions {
   readonly maxTime?: number;
   /**
    * How many real milliseconds to give each promise or worker job before time moves on without it,
-   * and to give the outside world before a deadlock is declared. 1,000 by default.
+   * and to give the outside world before a deadlock is declared. 1,000 by default. So a promise
+   * that never settles costs one real second, unless you set this to 0.
    */
   readonly patience?: number;
   /** Whether to fail on open scopes, running timers and unused futures. True by default. */
