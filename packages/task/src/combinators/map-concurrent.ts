@@ -3,8 +3,15 @@ import { pace, passOn } from "@pendant/futures/driver";
 import { outsideAsyncTask } from "../runtime/async-context.ts";
 import { type Supervisor, TaskNode } from "../runtime/node.ts";
 import { Role } from "../runtime/tree.ts";
-import { taskAfterCall, taskOf } from "../task-of.ts";
-import { type AwaitableTask, isPromise, kindOf, type Task, type TaskOrPromise } from "../task.ts";
+import { taskOf } from "../task-of.ts";
+import {
+  type AwaitableTask,
+  isPromise,
+  isTask,
+  kindOf,
+  type Task,
+  type TaskOrPromise,
+} from "../task.ts";
 
 type Transform<Item, T> = (item: Item, index: number) => TaskOrPromise<T>;
 
@@ -73,11 +80,15 @@ class MapConcurrent<Item, T> implements Supervisor {
   private beginLane(lane: TaskNode): void {
     const index = this.take(true), { transform } = this;
     if (index < 0) return lane.endBody(undefined);
-    const first = kindOf(transform) === "GeneratorFunction"
-      ? taskOf(transform, this.item, index)
-      : lane.callFunction((item) => transform(item, index), this.item);
-    if (isPromise(first)) lane.endWith(this.asyncLane(lane, index, first));
-    else lane.run(this.generatorLane(lane, index, taskAfterCall(first, lane)));
+    if (kindOf(transform) === "GeneratorFunction") {
+      return lane.run(this.generatorLane(lane, index, taskOf(transform, this.item, index)));
+    }
+    const first = lane.callFunction((item) => transform(item, index), this.item);
+    if (isPromise(first)) return lane.endWith(this.asyncLane(lane, index, first));
+    const task = new TaskNode<T>(isTask(first) ? first : () => first);
+    // The signal that the call has taken belongs to its item.
+    [task.controller, lane.controller] = [lane.controller, undefined];
+    lane.run(this.generatorLane(lane, index, task));
   }
 
   private *generatorLane(lane: TaskNode, index: number, task: Task<T>): Task<void> {
