@@ -36,8 +36,14 @@ class BlockingClock extends Clock {
  * @throws {UsageError} inside a task.
  * @example
  * ```ts
- * import { blockingRun, sleep } from "@pendant/task";
- * blockingRun(sleep(1));
+ * import assert from "node:assert/strict";
+ * import { blockingRun, sleep, type Task } from "@pendant/task";
+ *
+ * function* measure(): Task<number> {
+ *   yield* sleep(1);
+ *   return 21.5;
+ * }
+ * assert.equal(blockingRun(measure), 21.5);
  * ```
  */
 export function blockingRun<T>(work: Work<T>, options?: Pick<RunOptions, "name" | "grace">): T {

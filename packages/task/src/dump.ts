@@ -26,7 +26,20 @@ export interface TaskDump {
   toString(): string;
 }
 
-/** Takes a snapshot of every live task of this thread. */
+/**
+ * Takes a snapshot of every live task of this thread.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { dump, scope, sleep } from "@pendant/task";
+ *
+ * await scope(async (s) => {
+ *   s.background(sleep(60_000), { name: "poller" });
+ *   await sleep(1);
+ *   assert.match(`${dump()}`, /poller: waiting for sleep/);
+ * });
+ * ```
+ */
 export function dump(): TaskDump {
   return dumpOf(childrenOf(roots));
 }

@@ -1,7 +1,28 @@
 import { TimeoutError } from "@pendant/futures";
 import { WITHDRAWN } from "@pendant/futures/driver";
 
-/** What waiting for a cancelled task gives, and what the wait of a cancelled async function throws. */
+/**
+ * The waits of a cancelled async function throw this, even one that is ready, and so does a wait
+ * for a cancelled task. Its `cause` says why. Siblings that are cancelled together may get the same
+ * error object.
+ *
+ * A `catch` should rethrow it. If the function returns a value instead, that value is its result.
+ * `attempt` and `retry` never capture their caller's cancel. Another task's `CancelledError`, which
+ * can arrive through a shared promise, is an ordinary failure.
+ *
+ * A withdrawn wait that nobody handles is printed, and does not end the process. If it is inside an
+ * async helper that nobody awaits, that holds only under `main`. Elsewhere the helper's promise is
+ * an unhandled rejection, like any other.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { CancelledError, run, sleep } from "@pendant/task";
+ *
+ * const running = run(sleep(60_000));
+ * running.cancel();
+ * await assert.rejects(running, CancelledError);
+ * ```
+ */
 export class CancelledError extends Error {
   override name = "CancelledError";
 
@@ -38,7 +59,33 @@ export function isCancellation(error: unknown): boolean {
   return false;
 }
 
-/** A task had not stopped by the end of its grace period. */
+/**
+ * A task had not stopped by the end of its grace period. What Pendant does then depends on what is
+ * stuck:
+ *
+ * - An async function is abandoned. If the cancel has yet to land, its next wait throws, and no
+ *   other wait resumes.
+ * - A generator's `finally` is abandoned, and only cleanup that needs no wait still runs.
+ * - The work of a `shield`, or a `drain` child, is cancelled.
+ * - A `defer` or `use` entry is cancelled, and the next entry runs.
+ *
+ * The callers of an abandoned function then unwind, though it may still be running. So a lock that
+ * a caller holds for it, as with `yield* mutex.withLock(fn)`, is released.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { GraceError, never, run, scope } from "@pendant/task";
+ *
+ * const stop = new AbortController();
+ * const work = scope(async (s) => {
+ *   s.defer(() => never()); // This cleanup hangs.
+ *   stop.abort();
+ *   await never();
+ * });
+ * const running = run(work, { signal: stop.signal, grace: 10 });
+ * await assert.rejects(running, GraceError);
+ * ```
+ */
 export class GraceError extends Error {
   override name = "GraceError";
   /** The name of the task. */
@@ -63,7 +110,22 @@ export class GraceError extends Error {
   }
 }
 
-/** Every task waits, and nothing is left that could wake one. The message lists them. */
+/**
+ * Every task waits, and nothing is left that could wake one. The message lists them.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { channel } from "@pendant/sync";
+ * import { DeadlockError } from "@pendant/task";
+ * import { simulate } from "@pendant/task/testing";
+ *
+ * async function stuck() {
+ *   const { receiver } = channel<string>(1);
+ *   await receiver.receive(); // Nobody sends.
+ * }
+ * await assert.rejects(simulate(stuck, { patience: 0 }), DeadlockError);
+ * ```
+ */
 export class DeadlockError extends Error {
   override name = "DeadlockError";
 }

@@ -32,7 +32,8 @@ interface Run {
  * kept, so the next `get` tries again.
  *
  * The work goes on when its callers have left, so that short deadlines cannot starve it. Only
- * `reset`, disposal and a signal that stops `main` cancel it.
+ * `reset`, disposal and a signal that stops `main` cancel it, so give it a `withTimeout` of its own
+ * if it could hang.
  * @example
  * ```ts
  * import assert from "node:assert/strict";

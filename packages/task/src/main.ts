@@ -13,16 +13,33 @@ const FIRST_FLUSH_MS = 500;
  * Runs a program's top task, and gives its value or throws its failure.
  *
  * SIGINT, SIGTERM, SIGHUP and a stray exception or rejection cancel it, and then every tree from
- * `run`. After their cleanup it throws `CancelledError`, so that a `finally` or `await using` around
- * it runs. The process then ends by that signal, or with the code 1, unless the program has set a
- * code of its own. A second signal ends it at once.
+ * `run`. After their cleanup it throws `CancelledError`, so that a `finally` or `await using`
+ * around it runs. If you catch that error, the end waits until nothing is left to do, for one grace
+ * period at most.
+ *
+ * The process then ends by that signal, or with the code 1 after a stray error or failed cleanup.
+ * An exit code that the program has set stands. On Windows, and as the first process of a
+ * container, a signal cannot end the process, which exits with 128 plus the signal's number.
+ *
+ * A second signal ends the process at once, unless it is a hangup, or repeats the first within 100
+ * ms as it does under `npm run`. A program that listens for SIGHUP or for stray errors itself keeps
+ * them. `nohup` works on Bun, and on Deno with `--allow-all`; elsewhere add `process.on("SIGHUP",
+ * () => {})`.
  *
  * If nothing is left that could wake the program, it is cancelled and `DeadlockError` says which
  * task waited for what. Deno cannot tell that under a top-level `await`.
  * @example
  * ```ts
- * import { main, sleep } from "@pendant/task";
- * await main(sleep(1));
+ * import assert from "node:assert/strict";
+ * import { main, scope, sleep } from "@pendant/task";
+ *
+ * let isHeating = false;
+ * await main(scope(async (s) => {
+ *   isHeating = true;
+ *   s.defer(() => isHeating = false); // This runs on Ctrl-C too.
+ *   await sleep(10);
+ * }));
+ * assert.equal(isHeating, false);
  * ```
  */
 export async function main<T>(work: Work<T>, options?: RunOptions): Promise<T> {

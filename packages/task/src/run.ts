@@ -14,6 +14,20 @@ export interface RunPromise<T> extends Promise<T> {
  *
  * The promise rejects with `CancelledError` after a cancel, which need not be handled. A failure
  * that nobody handles is an unhandled rejection.
+ *
+ * A task that is cancelled before its first step never runs, so let it open what it closes.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { CancelledError, run, sleep } from "@pendant/task";
+ *
+ * const blinking = run(async () => {
+ *   for (;;) await sleep(500);
+ * });
+ * await sleep(5);
+ * blinking.cancel();
+ * await assert.rejects(blinking, CancelledError);
+ * ```
  */
 export function run<T>(work: Work<T>, options?: RunOptions): RunPromise<T> {
   checkOptions(options, RUN_OPTIONS, "run");

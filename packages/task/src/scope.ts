@@ -39,6 +39,30 @@ const BODY_OPTIONS = [...SCOPE_OPTIONS, "self"] as const;
 /**
  * Owns tasks and resources, and ends them in a fixed order. `scope(body)` makes one that ends
  * with its body; `new Scope()` makes one for an object to own, which ends at `join`.
+ *
+ * Give such a scope the object's members with `use`, and their cleanup runs with it. Its children
+ * are cancelled, and not waited for, when it is disposed by a scope that has failed or by a task
+ * that is cancelled.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Scope, sleep } from "@pendant/task";
+ *
+ * class Poller implements AsyncDisposable {
+ *   readonly #tasks = new Scope();
+ *   readonly polling = this.#tasks.background(async () => {
+ *     for (;;) await sleep(100);
+ *   });
+ *
+ *   [Symbol.asyncDispose]() {
+ *     return this.#tasks[Symbol.asyncDispose]();
+ *   }
+ * }
+ *
+ * const poller = new Poller();
+ * await poller[Symbol.asyncDispose](); // or `await using`, or `s.use`
+ * assert.ok(poller.polling.isFinished);
+ * ```
  */
 export class Scope implements AsyncDisposable {
   /** Which task made it. */
@@ -47,8 +71,9 @@ export class Scope implements AsyncDisposable {
   declare private readonly node: TaskNode;
 
   /**
-   * Makes a scope for an object to own. Without `onError`, a child's failure ends the scope and
-   * is thrown by `join`; if nobody is joining, it is an unhandled rejection too.
+   * Makes a scope for an object to own. Without `onError`, a child's failure ends the scope and is
+   * thrown by `join`. If nobody is joining, it is an unhandled rejection too, unless the scope was
+   * given straight to another's `use`: then that one fails at once.
    */
   constructor(options?: ScopeOptions) {
     // A body's scope arrives through the same parameter, so that the public signature stays plain.
@@ -77,8 +102,9 @@ export class Scope implements AsyncDisposable {
   }
 
   /**
-   * Starts a child that the scope waits for, with the caller's async context and task-locals. It first runs after the caller's next suspension,
-   * and never if it is cancelled before that.
+   * Starts a child that the scope waits for, with the caller's async context and task-locals. It
+   * first runs after the caller's next suspension, and never if it is cancelled before that, so let
+   * it open what it closes.
    * @throws {UsageError} if the scope has closed.
    */
   spawn<T>(work: Work<T>, options?: SpawnOptions): TaskHandle<T> {
@@ -135,7 +161,7 @@ export class Scope implements AsyncDisposable {
     return resource;
   }
 
-  /** Cancels the children, present and future, but not the body. */
+  /** Cancels the children, present and future, but not the body or the services. */
   cancel(): void {
     this.supervisor.cancelChildren();
   }
@@ -208,7 +234,9 @@ class BodyScope extends ScopeSupervisor {
  * When the body returns, spawned children are waited for, then background ones cancelled. On a
  * failure or a cancel, the children are cancelled, newest first, and then the body, which does not
  * wait for them; `drain` children are left to finish. Cleanup entries run last. One error is thrown
- * as it is, and several as an `AggregateError`, first failure first.
+ * as it is, and several as one flat `AggregateError`, first failure first.
+ *
+ * If the body itself throws, its own `finally` and `using` run before the children are cancelled.
  *
  * Cancel safety: if the body and every spawned child still finish, the value is given and the
  * cancel lands at the caller's next wait. Otherwise it is lost, or disposed if it is one of
@@ -216,8 +244,19 @@ class BodyScope extends ScopeSupervisor {
  * @throws {UsageError} if `body` is not a function.
  * @example
  * ```ts
- * import { run, scope, sleep } from "@pendant/task";
- * await run(scope((s) => s.spawn(sleep(1))));
+ * import assert from "node:assert/strict";
+ * import { scope, sleep } from "@pendant/task";
+ *
+ * const steps: string[] = [];
+ * await scope(async (s) => {
+ *   s.defer(() => steps.push("cleanup"));
+ *   s.spawn(async () => {
+ *     await sleep(5);
+ *     steps.push("child");
+ *   });
+ *   steps.push("body");
+ * });
+ * assert.deepEqual(steps, ["body", "child", "cleanup"]);
  * ```
  */
 export function scope<T, This = void>(

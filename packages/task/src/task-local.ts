@@ -5,9 +5,16 @@ import type { AwaitableTask, Work } from "./task.ts";
  * A value that a task hands down to its children, and that its siblings never see.
  * @example
  * ```ts
- * import { run, sleep, TaskLocal } from "@pendant/task";
- * const delay = new TaskLocal(1000);
- * await run(delay.with(1, () => sleep(delay.get())));
+ * import assert from "node:assert/strict";
+ * import { all, sleep, TaskLocal } from "@pendant/task";
+ *
+ * const port = new TaskLocal("no port");
+ * async function report() {
+ *   await sleep(1);
+ *   return `${port.get()} is ready`;
+ * }
+ * const reports = await all([port.with("ttyUSB0", report), port.with("ttyUSB1", report)]);
+ * assert.deepEqual(reports, ["ttyUSB0 is ready", "ttyUSB1 is ready"]);
  * ```
  */
 export class TaskLocal<T> {

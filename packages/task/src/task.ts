@@ -4,6 +4,9 @@ import { type Future, UsageError } from "@pendant/futures";
  * Work that may need time to stop. Write one as a generator, `function* read(): Task<number>`.
  * Calling it runs nothing: `yield*` runs it inline, and `spawn` or `run` start it. It runs once.
  * Every future is a task too, and an async function is accepted wherever a task is.
+ *
+ * In a hot loop, declare generator functions once: V8 takes far longer to create one than to call
+ * it.
  */
 export interface Task<T> {
   /** What `yield*` calls. It yields `PENDING`, which an unannotated generator widens to `symbol`. */
@@ -20,8 +23,9 @@ export interface Task<T> {
 }
 
 /**
- * A task that `await` runs too: as a child of the task that awaits it, if there is one. It is no
- * `Promise`, since it starts only then. `_Hint` is there for the compiler's errors to print.
+ * A task that `await` runs too: as a child of the task that awaits it, or outside any task as a
+ * tree of its own. It is no `Promise`, since it starts only then, and it runs once. `_Hint` is
+ * there for the compiler's errors to print.
  */
 export interface AwaitableTask<T, _Hint = "await it, or make a Promise of it with run(task)">
   extends Pick<Promise<T>, "then" | "catch" | "finally"> {
@@ -32,7 +36,12 @@ export interface AwaitableTask<T, _Hint = "await it, or make a Promise of it wit
 /** What a function may give to be a task. An async function gives the promise. */
 export type TaskOrPromise<T> = Task<T> | PromiseLike<T>;
 
-/** A task, a future, or a function that is called when the work starts: async, or any other. */
+/**
+ * A task, a future, or a function that is called when the work starts: async, or any other.
+ *
+ * A plain function that gives a future or a task has returned already. Declare it `async` if it
+ * also starts a helper that a cancel should reach.
+ */
 export type Work<T> = Task<T> | (() => TaskOrPromise<T>);
 
 /** The same as `Work`. The compiler's errors print `_Hint`. */

@@ -33,7 +33,22 @@ class YieldNow implements Steps<void> {
 
 makeAwaitable(YieldNow);
 
-/** Goes to the back of the executor's queue. In long computations, it lets a cancel land. */
+/**
+ * Goes to the back of the executor's queue. In a long computation, it lets other tasks run and a
+ * cancel land. A loop of Pendant's other waits needs none, even if they are always ready.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { TimeoutError, withTimeout, yieldNow } from "@pendant/task";
+ *
+ * async function search() {
+ *   for (let candidate = 0;; candidate++) {
+ *     if (candidate % 1000 === 0) await yieldNow(); // Without it, nothing could stop this loop.
+ *   }
+ * }
+ * await assert.rejects(async () => await withTimeout(search, 5), TimeoutError);
+ * ```
+ */
 export function yieldNow(): AwaitableTask<void> {
   return new YieldNow() as never;
 }

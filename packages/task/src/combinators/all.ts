@@ -42,14 +42,24 @@ class AllSettled extends All {
  * Runs every input at once, and gives their values in order. The first failure cancels the rest,
  * which are waited for; further errors are reported with it.
  *
+ * Pendant looks for resources inside the arrays and results that it built, and never inside yours.
+ * `share(value)`, from `@pendant/futures`, keeps it from disposing one. An item that your own
+ * function has received is that function's to deal with.
+ *
  * Cancel safety: unless all of them succeed, an item that an input future has taken goes back to
  * where it came from, and those of Pendant's resources that the inputs opened are disposed.
  * @throws {UsageError} if an input takes an item that it could not give back.
  * @example
  * ```ts
- * import { all, allSettled, run, sleep } from "@pendant/task";
- * await run(all([sleep(1), sleep(2)]));
- * console.log(await run(allSettled([sleep(1)]))); // [{ ok: true, value: undefined }]
+ * import assert from "node:assert/strict";
+ * import { all, sleep } from "@pendant/task";
+ *
+ * async function measure(sensor: string) {
+ *   await sleep(1);
+ *   return `${sensor}: 21.5`;
+ * }
+ * const readings = await all([() => measure("cabin"), () => measure("engine")]);
+ * assert.deepEqual(readings, ["cabin: 21.5", "engine: 21.5"]);
  * ```
  */
 export function all<const W extends readonly Work<unknown>[]>(
@@ -64,6 +74,18 @@ export function all(inputs: Iterable<Work<unknown>>): AwaitableTask<unknown[]> {
 /**
  * Runs every input at once, and gives each outcome in order. A failure cancels nothing.
  * Cancel safety: as for `all`. After a cancel, the failures of its inputs are thrown.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { allSettled, sleep } from "@pendant/task";
+ *
+ * async function ping(unit: number) {
+ *   await sleep(1);
+ *   if (unit === 2) throw new Error("no answer");
+ * }
+ * const results = await allSettled([1, 2, 3].map((unit) => () => ping(unit)));
+ * assert.deepEqual(results.map((result) => result.ok), [true, false, true]);
+ * ```
  */
 export function allSettled<const W extends readonly Work<unknown>[]>(
   inputs: W,

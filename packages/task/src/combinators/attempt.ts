@@ -22,11 +22,18 @@ const SHIELDED_ATTEMPT: Supervisor = { ...ATTEMPT, isShield: true };
 
 /**
  * Gives the outcome of `work` as a value instead of throwing.
+ *
+ * Around a whole input of `race` or `any`, or a whole child of a scope, it also silences an error
+ * that the work throws after it has been cancelled.
+ *
  * Cancel safety: that of `work`. The caller's own cancel is never captured.
  * @example
  * ```ts
- * import { attempt, never, run, withTimeout } from "@pendant/task";
- * const { ok } = await run(attempt(withTimeout(never, 1))); // false
+ * import assert from "node:assert/strict";
+ * import { attempt, sleep, TimeoutError, withTimeout } from "@pendant/task";
+ *
+ * const result = await attempt(withTimeout(sleep(60_000), 5));
+ * assert.ok(!result.ok && result.error instanceof TimeoutError);
  * ```
  */
 export function attempt<T>(work: Work<T>): AwaitableTask<Result<T>> {

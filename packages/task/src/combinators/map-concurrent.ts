@@ -125,8 +125,14 @@ class MapConcurrent<Item, T> implements Supervisor {
  * @throws {UsageError} unless `limit` is a whole number above zero, or `Infinity`.
  * @example
  * ```ts
- * import { mapConcurrent, run, sleep } from "@pendant/task";
- * await run(mapConcurrent([3, 1, 2], 2, (ms) => sleep(ms)));
+ * import assert from "node:assert/strict";
+ * import { mapConcurrent, sleep } from "@pendant/task";
+ *
+ * const replies = await mapConcurrent([1, 2, 3], 2, async (unit) => {
+ *   await sleep(1);
+ *   return `unit ${unit} is up`;
+ * });
+ * assert.deepEqual(replies, ["unit 1 is up", "unit 2 is up", "unit 3 is up"]);
  * ```
  */
 export function mapConcurrent<Item, T>(

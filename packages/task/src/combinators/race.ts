@@ -92,13 +92,22 @@ class Any extends Race {
  * Runs every input at once, and ends as the first to finish does. The losers are cancelled and
  * waited for. A loser's late error is printed, but a failure of its declared cleanup fails the race.
  *
+ * A loser can take an item only if it is shielded, runs on another executor, waits for something
+ * else after its item, or takes it in a child task.
+ *
  * Cancel safety: a loser that stops at its wait has taken nothing. One that still gives a value,
  * as a shield does, has it given back or disposed. If the winner gave `undefined`, as a sleep does,
  * or only the winner's item can go back, the loser's value is the result.
  * @example
  * ```ts
- * import { any, never, race, run, sleep } from "@pendant/task";
- * await run(race([sleep(1), any([never, sleep(1000)])]));
+ * import assert from "node:assert/strict";
+ * import { race, sleep } from "@pendant/task";
+ *
+ * async function ask(server: string, delay: number) {
+ *   await sleep(delay);
+ *   return server;
+ * }
+ * assert.equal(await race([() => ask("far", 60_000), () => ask("near", 1)]), "near");
  * ```
  */
 export function race<W extends Input<unknown, NoPromise>>(
@@ -110,6 +119,18 @@ export function race<W extends Input<unknown, NoPromise>>(
 /**
  * Like `race`, but gives the first success. If every input fails, it throws an `AggregateError`
  * of their errors, in the order they came. After a cancel, it throws those that it had by then.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { any, sleep } from "@pendant/task";
+ *
+ * async function probe(baudRate: number) {
+ *   await sleep(1);
+ *   if (baudRate !== 9600) throw new Error("no answer");
+ *   return baudRate;
+ * }
+ * assert.equal(await any([() => probe(4800), () => probe(9600)]), 9600);
+ * ```
  */
 export function any<W extends Input<unknown, NoPromise>>(
   inputs: List<W>,

@@ -36,17 +36,26 @@ const RETRY_OPTIONS = [
 ] as const;
 
 /**
- * Calls `fn` for a fresh task, with the attempt's number from 1, until one succeeds. Between
- * attempts it backs off exponentially, and starts again from `minDelay` after one that lasted
- * 30 seconds. When it gives up, it throws the latest error.
- * A `UsageError` is never retried.
+ * Calls `fn` with the attempt's number, from 1, until a call succeeds. The delay between attempts
+ * doubles, and stays between `minDelay` and `maxDelay`. When it gives up, it throws the latest
+ * error. A `UsageError` is never retried.
+ *
+ * After an attempt that lasted 30 seconds, the delay starts again from `minDelay`, so a link that
+ * was up for a day reconnects promptly. The count of attempts goes on, so give such a link
+ * `retries: Infinity`.
  *
  * Cancel safety: that of the attempt under way. No attempt starts after a cancel.
  * @throws {UsageError} if `fn` is not a function, or a setting is negative or NaN.
  * @example
  * ```ts
- * import { retry, run, sleep, withTimeout } from "@pendant/task";
- * await run(retry((attempt) => withTimeout(sleep(attempt === 1 ? 1000 : 0), 5)));
+ * import assert from "node:assert/strict";
+ * import { retry } from "@pendant/task";
+ *
+ * async function connect(attempt: number) {
+ *   if (attempt < 3) throw new Error("connection refused");
+ *   return `connected at attempt ${attempt}`;
+ * }
+ * assert.equal(await retry(connect, { minDelay: 1 }), "connected at attempt 3");
  * ```
  */
 export function retry<T>(

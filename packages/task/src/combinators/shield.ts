@@ -28,12 +28,20 @@ const SHIELD: Supervisor = {
  * Runs `work` to its end even if the caller is cancelled, for as long as the grace period allows.
  * Past that it is cancelled, and `GraceError` is reported.
  *
+ * A shield is entered even when a cancel is waiting to land, because it may be cleanup.
+ *
  * Cancel safety: the caller gets the value, and the cancel lands at its next wait that is not a
  * shield. So a loop of nothing but shields needs a `yieldNow()`.
  * @example
  * ```ts
- * import { run, shield, sleep, withTimeout } from "@pendant/task";
- * await run(withTimeout(shield(sleep(5)), 1)); // gives its value after 5 ms
+ * import assert from "node:assert/strict";
+ * import { shield, sleep, withTimeout } from "@pendant/task";
+ *
+ * async function save() {
+ *   await sleep(20);
+ *   return "saved";
+ * }
+ * assert.equal(await withTimeout(shield(save), 1), "saved"); // The timeout cannot cut it short.
  * ```
  */
 export function shield<T>(work: Work<T>): AwaitableTask<T> {

@@ -91,9 +91,24 @@ function takeReadyResults(top: TaskNode): Set<TaskNode> {
  * and `TimeoutError` is thrown. An error that `work` throws as it stops is its `cause`, and a failure
  * of declared cleanup comes with it in an `AggregateError`.
  *
+ * An error's stack goes on through this and the other combinators to their callers. On Bun it stops
+ * at an awaited combinator.
+ *
  * Cancel safety: a result that is ready at the deadline, or that `work` still gives while it
  * stops, is returned and never discarded.
  * @throws {UsageError} if `ms` is NaN.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { sleep, TimeoutError, withTimeout } from "@pendant/task";
+ *
+ * async function measure(delay: number) {
+ *   await sleep(delay);
+ *   return 21.5;
+ * }
+ * assert.equal(await withTimeout(() => measure(1), 60_000), 21.5);
+ * await assert.rejects(async () => await withTimeout(() => measure(60_000), 5), TimeoutError);
+ * ```
  */
 export function withTimeout<T>(
   work: Input<T, NoPromise>,

@@ -9,8 +9,11 @@ const FRESH_STACK = { needsFreshStack: true };
  * Runs `work` under `name`, which dumps and errors show. Cancel safety: that of `work`.
  * @example
  * ```ts
- * import { call, dump, named, run, sleep, taskStack } from "@pendant/task";
- * await run(named("poller", call(() => (console.log(taskStack(), `${dump()}`), sleep(1)))));
+ * import assert from "node:assert/strict";
+ * import { dump, named } from "@pendant/task";
+ *
+ * const tasks = await named("poller", async () => `${dump()}`);
+ * assert.equal(tasks, "poller: running");
  * ```
  */
 export function named<T>(name: string, work: Work<T>): AwaitableTask<T> {
@@ -20,14 +23,41 @@ export function named<T>(name: string, work: Work<T>): AwaitableTask<T> {
 /**
  * Runs `work` and its children on `executor`. The caller then resumes on its own.
  * Cancel safety: that of `work`.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { currentExecutor, PriorityExecutor, sleep, withExecutor } from "@pendant/task";
+ *
+ * const urgent = new PriorityExecutor().at(9);
+ * await withExecutor(urgent, async () => {
+ *   await sleep(1);
+ *   assert.equal(currentExecutor(), urgent);
+ * });
+ * ```
  */
 export function withExecutor<T>(executor: Executor, work: Work<T>): AwaitableTask<T> {
   return new TaskNode(work, { environment: (env) => withSettings(env, { executor }) });
 }
 
 /**
- * Runs `work` on a fresh native stack, so that recursion through it has no depth limit and a
- * resume costs the same at any depth. Cancel safety: that of `work`.
+ * Runs a task of either form from the other: `await call(generator)`, or `yield*
+ * call(asyncFunction)`.
+ *
+ * The work runs on a fresh native stack. Each level of plain `yield*` makes a resume slower, and
+ * thousands of levels overflow the stack, but recursion through `call` has neither problem.
+ *
+ * Cancel safety: that of `work`.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { call, sleep, type Task } from "@pendant/task";
+ *
+ * function* measure(): Task<number> {
+ *   yield* sleep(1);
+ *   return 21.5;
+ * }
+ * assert.equal(await call(measure), 21.5);
+ * ```
  */
 export function call<T>(work: Work<T>): AwaitableTask<T> {
   return new TaskNode(work, FRESH_STACK);

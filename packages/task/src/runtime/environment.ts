@@ -7,11 +7,15 @@ export interface TaskSettings {
   readonly executor?: Executor;
   /** The clock of their timers. */
   readonly clock?: Clock;
-  /** How long cleanup may take after a cancel or a failure, in milliseconds. 30,000 by default. */
+  /**
+   * How long cleanup may take after a cancel or a failure, in milliseconds. 30,000 by default.
+   * Cleanup after a normal return has no limit until a cancel comes.
+   */
   readonly grace?: number;
   /**
    * For how many milliseconds an async function's waits still run after it has been told of its
-   * cancel. 1,000 by default.
+   * cancel. 1,000 by default. After that they throw, pending or new, and the remedy is printed
+   * once. With 0, no wait runs after a cancel.
    */
   readonly cleanupWindow?: number;
 }

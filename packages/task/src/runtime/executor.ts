@@ -15,7 +15,10 @@ export interface Job {
   run(budget?: number): void;
 }
 
-/** A queue and a policy: it decides when the tasks that have been woken run. */
+/**
+ * A queue and a policy: it decides when the tasks that have been woken run. Each job still runs in
+ * its own task's `AsyncLocalStorage` context.
+ */
 export interface Executor {
   /** Must call `job.run()` once, later: never from inside this call. */
   schedule(job: Job): void;
@@ -24,6 +27,9 @@ export interface Executor {
 /**
  * First in, first out, on the host's microtasks, with a turn for the host's timers and I/O about
  * every 2 ms. An executor of your own can pass its jobs on to it.
+ *
+ * A wait that is ready does not go through the queue. A generator that keeps finding its waits
+ * ready is sent to the back after 16 to 128 of them, fewer when they are slow.
  */
 export const defaultExecutor: Executor = {
   // Tasks that use this executor directly are put straight on its queue, and do not come here.

@@ -131,9 +131,11 @@ export class PromiseFuture<T> extends Future<T> {
  * `shield`.
  * @example
  * ```ts
- * import { setTimeout } from "node:timers/promises";
- * import { fromPromise } from "@pendant/task";
- * await fromPromise((signal) => setTimeout(1, "done", { signal }));
+ * import assert from "node:assert/strict";
+ * import { fromPromise, TimeoutError, withTimeout } from "@pendant/task";
+ *
+ * const query = () => new Promise<string>(() => {}); // It takes no signal, and never settles.
+ * await assert.rejects(async () => await withTimeout(fromPromise(query), 5), TimeoutError);
  * ```
  */
 export function fromPromise<T>(

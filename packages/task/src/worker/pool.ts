@@ -16,14 +16,18 @@ import type { ArgumentsOf, JobName, ResultOf } from "./signatures.ts";
 /**
  * Runs the functions and tasks that module `M` exports, on other threads. Jobs begin in the order
  * in which they were started, and each worker runs one at a time and keeps its module's state.
- *
  * @example
  * ```ts
- * import { transfer, WorkerPool } from "@pendant/task/worker";
+ * // jobs.ts
+ * export const add = (a: number, b: number) => a + b;
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { WorkerPool } from "@pendant/task/worker";
  *
- * const pool = new WorkerPool("data:text/javascript,export const size = (bytes) => bytes.length");
- * console.log(await pool.run("size", transfer(new Uint8Array(1_000_000))));
- * await pool.close();
+ * const url = new URL("./jobs.ts", import.meta.url);
+ * await using pool = new WorkerPool<typeof import("./jobs.ts")>(url);
+ * assert.equal(await pool.run("add", 1, 2), 3);
  * ```
  */
 export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>

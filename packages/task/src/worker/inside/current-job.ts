@@ -78,6 +78,22 @@ export class CurrentJob {
  * A signal that aborts when the running job is cancelled. Unlike `currentSignal()`, it is the same
  * in every task of the job, and no `shield` holds it back.
  * @throws {UsageError} outside a job.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { setTimeout } from "node:timers/promises";
+ * import { isMainThread } from "node:worker_threads";
+ * import { TimeoutError, withTimeout } from "@pendant/task";
+ * import { jobSignal, WorkerPool } from "@pendant/task/worker";
+ *
+ * export const wait = (ms: number) => setTimeout(ms, "done", { signal: jobSignal() });
+ *
+ * if (isMainThread) { // This file is its own job module.
+ *   await using pool = new WorkerPool(import.meta.url);
+ *   assert.equal(await pool.run("wait", 1), "done");
+ *   await assert.rejects(async () => await withTimeout(pool.run("wait", 60_000), 50), TimeoutError);
+ * }
+ * ```
  */
 export function jobSignal(): AbortSignal {
   if (CurrentJob.running !== undefined) return CurrentJob.running.signal;
@@ -90,11 +106,20 @@ export function jobSignal(): AbortSignal {
  * @throws {CancelledError} if the running job has been cancelled.
  * @example
  * ```ts
- * import { jobSignal, throwIfCancelled } from "@pendant/task/worker";
+ * import assert from "node:assert/strict";
+ * import { isMainThread } from "node:worker_threads";
+ * import { TimeoutError, withTimeout } from "@pendant/task";
+ * import { throwIfCancelled, WorkerPool } from "@pendant/task/worker";
  *
- * export const isUp = async (url: string) => (await fetch(url, { signal: jobSignal() })).ok;
- * export function count(limit: number): void {
+ * export function count(limit: number): number {
  *   for (let i = 0; i < limit; i++) throwIfCancelled();
+ *   return limit;
+ * }
+ *
+ * if (isMainThread) { // This file is its own job module.
+ *   await using pool = new WorkerPool(import.meta.url);
+ *   assert.equal(await pool.run("count", 10), 10);
+ *   await assert.rejects(async () => await withTimeout(pool.run("count", 1e15), 50), TimeoutError);
  * }
  * ```
  */
