@@ -2,9 +2,9 @@ import { TimeoutError } from "@pendant/futures";
 import { WITHDRAWN } from "@pendant/futures/driver";
 
 /**
- * The waits of a cancelled async function throw this, even one that is ready, and so does a wait
- * for a cancelled task. Its `cause` says why. Siblings that are cancelled together may get the same
- * error object.
+ * When an async function is cancelled, each of its pending waits throws this. If none is pending,
+ * the next one does, even if it is ready. Waiting for a cancelled task throws it too. Its `cause`
+ * says why. Siblings that are cancelled together may get the same error object.
  *
  * A `catch` should rethrow it. If the function returns a value instead, that value is its result.
  * `attempt` and `retry` never capture their caller's cancel. Another task's `CancelledError`, which

@@ -40,9 +40,9 @@ const BODY_OPTIONS = [...SCOPE_OPTIONS, "self"] as const;
  * Owns tasks and resources, and ends them in a fixed order. `scope(body)` makes one that ends
  * with its body; `new Scope()` makes one for an object to own, which ends at `join`.
  *
- * Give such a scope the object's members with `use`, and their cleanup runs with it. Its children
- * are cancelled, and not waited for, when it is disposed by a scope that has failed or by a task
- * that is cancelled.
+ * Give such a scope the object's members with `use`, and their cleanup runs with it. If it is
+ * disposed by a scope that has failed, or by a task that is cancelled, it cancels its children
+ * instead of letting them finish.
  * @example
  * ```ts
  * import assert from "node:assert/strict";

@@ -40,8 +40,8 @@ export function withExecutor<T>(executor: Executor, work: Work<T>): AwaitableTas
 }
 
 /**
- * Runs a task of either form from the other: `await call(generator)`, or `yield*
- * call(asyncFunction)`.
+ * Runs a task of either form from the other: `await call(generator)`, or
+ * `yield* call(asyncFunction)`.
  *
  * The work runs on a fresh native stack. Each level of plain `yield*` makes a resume slower, and
  * thousands of levels overflow the stack, but recursion through `call` has neither problem.
