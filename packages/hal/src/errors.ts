@@ -45,7 +45,20 @@ export interface DeviceErrorDetails {
 
 const DETAILS = ["kind", "operation", "path", "reason", "code", "cause"] as const;
 
-/** An operation on a device failed. */
+/**
+ * An operation on a device failed.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { DeviceError } from "@pendant/hal";
+ * import { SimulatedI2c } from "@pendant/hal/sim";
+ *
+ * await using bus = await new SimulatedI2c().open(); // a bus with no chips
+ * const error = await bus.device(0x76).readRegister(0xd0).catch((error) => error);
+ * assert(error instanceof DeviceError);
+ * assert.equal(error.kind, "no-acknowledge");
+ * ```
+ */
 export class DeviceError extends Error {
   override name = "DeviceError";
   /** What went wrong, the same for real and simulated devices. */

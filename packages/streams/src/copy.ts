@@ -73,6 +73,17 @@ class Copy extends Future<number> {
  * `copy` goes on exactly where the first stopped.
  * @throws {TimeoutError} if either stream has a `timeout`, and one wait on it takes longer.
  * @throws what a read, a write or a flush throws.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { copy, Reader, TextBuilder } from "@pendant/streams";
+ *
+ * const reader = Reader.from("header\nbody");
+ * const body = new TextBuilder();
+ * await reader.readLine();
+ * assert.equal(await copy(reader, body), 4);
+ * assert.equal(body.takeString(), "body");
+ * ```
  */
 export function copy(reader: Reader, writer: Writer): Future<number> {
   return new Copy(reader.input, writer.output);

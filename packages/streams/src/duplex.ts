@@ -17,11 +17,12 @@ import { Writer } from "./writer.ts";
  * the two directions share.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Duplex } from "@pendant/streams";
  *
  * await using echo = Duplex.over(new TransformStream(), { timeout: 5000 });
  * await echo.writeLine("PING");
- * await echo.readLine(); // "PING"
+ * assert.deepEqual(await echo.readLine(), { status: "data", data: "PING", fragment: false });
  * ```
  */
 export class Duplex extends Reader implements Writer {
@@ -53,7 +54,12 @@ export class Duplex extends Reader implements Writer {
 
   /**
    * Makes a stream of a Node socket, or of anything with a `readable` and a `writable` stream, such
-   * as a Deno connection or a Web Serial port.
+   * as a Deno connection or a Web Serial port. A socket stays open for writing after its peer has
+   * finished sending. The peer can go away in the middle of a line, so a last line with no ending
+   * is a `fragment`.
+   *
+   * A `Deno.Conn`, and a TLS socket that other code has opened, offer no reset. After an `abort`,
+   * their peer sees a clean end.
    * @throws {UsageError} if `stream` is neither, or an option is out of range.
    */
   static over(
@@ -117,6 +123,11 @@ export class Duplex extends Reader implements Writer {
 
   /**
    * Ends reading at once, delivers what was written, and then closes the endpoint.
+   *
+   * A connection drops the input that arrives meanwhile. If any went unread, it then waits until
+   * the peer has been quiet for 100 ms, for 2 s at most. After that a socket lingers until the peer
+   * closes too, for 10 s at most, without holding the process. TCP resets a peer that sends later
+   * still, or after this program has ended, which can cost it the end of the output.
    *
    * Cancel safety: the closing goes on after a timeout or a drop. Only `abort` stops it.
    * @throws the endpoint's error, unless an earlier call has thrown it.

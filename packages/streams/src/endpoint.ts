@@ -4,6 +4,9 @@ import type { Context, Poll } from "@pendant/futures";
  * Where a `Reader` gets its bytes. It is asked only while a read needs more, or a stream from
  * `Duplex.over` is closing, by one task at a time, and never again once it has ended or thrown. One
  * object may be a `Sink` too.
+ *
+ * The polls run as part of whichever task is reading. So start any async work of the source's own
+ * with `run`, or that task's cancel withdraws its waits.
  */
 export interface Source {
   /**
@@ -44,6 +47,9 @@ export interface Source {
  * Where a `Writer` puts its bytes. The writer polls it within `write` when it can, and otherwise
  * in the background, always with the same context. After `PENDING` it waits for the wake and then
  * calls the same method again: only `cancelFlush` and `abortWrite` withdraw a wait.
+ *
+ * As with a `Source`, start any async work of the sink's own with `run`, so that a writing task's
+ * cancel cannot reach it.
  */
 export interface Sink {
   /** Its own limit on a close that stands still. Disposal then sets none by default. */

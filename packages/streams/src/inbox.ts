@@ -11,12 +11,13 @@ const MIN_KEPT = 8 * KIB;
  * failure is given only after all that came before it. The owner keeps it bounded, by `size`.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Inbox, Reader } from "@pendant/streams";
  *
  * const inbox = new Inbox("a packet");
  * const reader = new Reader({ pollRead: (cx) => inbox.poll(cx), cancelRead: () => inbox.cancel() });
  * setTimeout(() => inbox.put(Uint8Array.of(1, 2)));
- * console.log(await reader.read());
+ * assert.deepEqual(await reader.read(), { status: "data", data: Uint8Array.of(1, 2) });
  * ```
  */
 export class Inbox {

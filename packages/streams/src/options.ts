@@ -10,7 +10,12 @@ export const MAX_SEND = 256 * KIB;
 /** Keeps every offset a small integer, and every line within what a string can hold. */
 const MAX_LENGTH = 500 * MIB;
 
-/** The time limit of one call. */
+/**
+ * The time limit of one call.
+ *
+ * If other code holds up the event loop past the deadline, what arrived meanwhile still wins. The
+ * call waits on while those bytes are handed over, at most for about as long again as it was late.
+ */
 export interface TimeoutOptions {
   /** Milliseconds for the whole call. By default the stream's `timeout`, which is none. */
   readonly timeout?: number;
@@ -81,7 +86,10 @@ export interface NumberOptions extends TimeoutOptions {
   readonly byteOrder?: "little" | "big";
 }
 
-/** How a reader decodes text, and the defaults for each of its reads. */
+/**
+ * How a reader decodes text, and the defaults for each of its reads. A text read drops a byte-order
+ * mark at the start of the input, and `"utf-16"` takes its byte order from that mark.
+ */
 export interface ReaderOptions extends LineOptions, NumberOptions {
   /** A `TextDecoder` label for UTF-8 (the default), UTF-16 or a single-byte encoding. */
   readonly encoding?: string;
@@ -142,7 +150,12 @@ export function isLittleEndian(options: NumberOptions | undefined, fallback: boo
   return checkChoice(options.byteOrder, "byteOrder", ["little", "big"]) === "little";
 }
 
-/** The limits of a writer. Its `timeout` is the default for each of its calls. */
+/**
+ * The limits of a writer. Its `timeout` is the default for each of its calls.
+ *
+ * A writer adds no byte-order mark. `"utf-16"` is little-endian, unless a `Duplex` has read a mark
+ * that says otherwise. So to append to a file, name its byte order, as in `"utf-16be"`.
+ */
 export interface WriterOptions extends TimeoutOptions {
   /**
    * How many accepted bytes may await the sink before writes wait for room. A larger write is

@@ -74,15 +74,13 @@ class Pipe implements Source, Sink {
  * @throws {UsageError} if an option is out of range.
  * @example
  * ```ts
- * import { copy, pipe, Reader, TextBuilder } from "@pendant/streams";
+ * import assert from "node:assert/strict";
+ * import { pipe } from "@pendant/streams";
  *
  * const { reader, writer } = pipe();
- * await copy(Reader.from("header\nbody"), writer);
+ * await writer.write("21.5");
  * await writer.close();
- * await reader.readLine(); // "header"
- * const text = new TextBuilder();
- * await copy(reader, text);
- * text.takeString(); // "body"
+ * assert.deepEqual(await reader.readAllText(), { status: "data", data: "21.5" });
  * ```
  */
 export function pipe(options?: DuplexOptions): { reader: Reader; writer: Writer } {

@@ -55,6 +55,16 @@ import { dispose } from "./stall-limit.ts";
  * Any read throws the source's own error if it needs bytes beyond a failure, `StreamError` once the
  * reader is closed, and `UsageError` for a bad option or while another read is waiting. A text
  * read on a `fatal` reader throws `EncodingError` for malformed text.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Reader } from "@pendant/streams";
+ *
+ * await using modem = Reader.from(["OK\r\n", Uint8Array.of(0xfa, 0x00)]);
+ * assert.deepEqual(await modem.readLine(), { status: "data", data: "OK", fragment: false });
+ * assert.deepEqual(await modem.readNumber("uint16"), { status: "data", data: 250 });
+ * assert.deepEqual(await modem.read(), { status: "finished" });
+ * ```
  */
 export class Reader implements AsyncDisposable {
   /** @internal */
@@ -169,6 +179,11 @@ export class Reader implements AsyncDisposable {
    * Gives the next line, without its ending. A file's last line needs none. A line over `maxLength`
    * comes in pieces, each marked `fragment`, as is one that a failure or the end of a
    * connection cut off.
+   *
+   * The pieces are cut between characters, and hold at most 64 KiB. A line that ends in CR is given
+   * at once, and an LF that comes later still belongs to it, whatever the next read is. A line that
+   * is kept may hold on to up to 4 KiB of the text around it.
+   *
    * Cancel safety: consumes nothing.
    */
   readLine(options?: LineOptions): Future<ReadResult<Line>> {
@@ -242,9 +257,11 @@ export class Reader implements AsyncDisposable {
    * that never pauses. If the source has failed, it gives the lines that came before.
    * @example
    * ```ts
+   * import assert from "node:assert/strict";
    * import { Reader } from "@pendant/streams";
+   *
    * const reader = Reader.from("one\ntwo\n");
-   * console.log(reader.drainLines().map((line) => line.data)); // ["one", "two"]
+   * assert.deepEqual(reader.drainLines().map((line) => line.data), ["one", "two"]);
    * ```
    */
   drainLines(options?: LineOptions): Line[] {

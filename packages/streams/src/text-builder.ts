@@ -4,7 +4,18 @@ import { Writer } from "./writer.ts";
 
 const KEYS = ["newline", "maxLength"] as const;
 
-/** A writer that collects text in memory. Its writes never wait. */
+/**
+ * A writer that collects text in memory. Its writes never wait.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { TextBuilder } from "@pendant/streams";
+ *
+ * const report = new TextBuilder({ newline: "\r\n" });
+ * await report.writeLine("21.5");
+ * assert.equal(report.takeString(), "21.5\r\n");
+ * ```
+ */
 export class TextBuilder extends Writer {
   private readonly collected: { text: string };
 

@@ -23,12 +23,20 @@ import { tryWrite, write } from "./write/write.ts";
  * What it accepts is delivered, or the loss is reported: the sink's error is thrown by the next
  * call, or printed if the program ends or forgets the writer without making one. A write that
  * is refused, and that nobody waits for, is printed too.
+ *
+ * A printed loss makes the exit code 1. Nothing is printed if standard error is itself where the
+ * output is stuck. `process.exit` does not wait, so the bytes that the sink has not confirmed by
+ * then are reported as lost.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Writer } from "@pendant/streams";
  *
- * await using writer = Writer.to(new WritableStream({ write: (bytes) => console.log(bytes) }));
- * await writer.writeLine("21.5");
+ * const sent: number[] = [];
+ * const writer = Writer.to(new WritableStream({ write: (bytes) => void sent.push(...bytes) }));
+ * assert.deepEqual(await writer.writeLine("A"), { status: "accepted" });
+ * await writer.close();
+ * assert.deepEqual(sent, [0x41, 0x0a]);
  * ```
  */
 export class Writer implements AsyncDisposable {
@@ -48,6 +56,10 @@ export class Writer implements AsyncDisposable {
   /**
    * Makes a writer to a web or Node stream, or a `Sink`. Closing the writer ends the stream, unless
    * it is the process's standard output or standard error.
+   *
+   * A writer to either of those waits without blocking the event loop while a pipe or a terminal is
+   * full. It throws `EPIPE` once nothing is reading, and the system's error when a disk is full.
+   * On Node and Bun a full terminal does block, outside Linux or if it belongs to another user.
    * @throws {UsageError} if `sink` is none of those, or an option is out of range.
    */
   static to(sink: Writable, options?: WriterOptions): Writer {
@@ -129,7 +141,15 @@ export class Writer implements AsyncDisposable {
   }
 
   /**
-   * Closes the writer, for `await using` and `s.use`.
+   * Closes the writer, for `await using` and `s.use`. It waits only while bytes are seen to move.
+   *
+   * A socket or a pipe is seen to move when the kernel has room again. That can take over 1 MB of
+   * reading for TCP, and 200 KB or more for another socket or a child's pipe. Any other web or Node
+   * stream moves when it confirms a write, and writes are sized to its pace, from 256 bytes to 256
+   * KiB.
+   *
+   * If standard output stalls on a terminal that is also standard error, this sets the exit code to
+   * 1 and does not throw, since printing the error would hang the program.
    * @throws {StreamError} after aborting, if nothing is sent for the writer's `timeout`, or for
    * a minute if it has none, which a cancel shortens to 3.5 seconds.
    */

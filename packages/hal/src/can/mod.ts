@@ -18,10 +18,14 @@ export type * from "./types.ts";
  * @throws {DeviceError} of kind `not-found`, `disconnected` if it is down, or `unsupported`.
  * @example
  * ```ts no-run
+ * import assert from "node:assert/strict";
  * import { openCan } from "@pendant/hal";
- * await using can = await openCan("can0", { filters: [{ id: 0x700, mask: 0x780 }] });
- * await can.send({ id: 0, data: [1, 0] });
- * for await (const { id, data } of can) console.log(id.toString(16), data);
+ *
+ * // Not run: it needs a CAN interface.
+ * await using sensor = await openCan("vcan0");
+ * await using display = await openCan("vcan0", { filters: [{ id: 0x180, mask: 0x780 }] });
+ * await sensor.send({ id: 0x181, data: [21] });
+ * assert.equal((await display.receive()).data[0], 21);
  * ```
  */
 export function openCan(name: string, options?: CanOptions): Future<CanBus> {
@@ -37,11 +41,15 @@ export function openCan(name: string, options?: CanOptions): Future<CanBus> {
  * @throws {DeviceError} as `openCan` does.
  * @example
  * ```ts no-run
+ * import assert from "node:assert/strict";
  * import { timeout, unwrap } from "@pendant/futures";
  * import { openIsoTp } from "@pendant/hal";
+ *
+ * // Not run: it needs a CAN interface, and an engine controller on its bus.
  * await using engine = await openIsoTp("can0", { sendId: 0x7e0, receiveId: 0x7e8 });
- * await engine.send([0x22, 0xf1, 0x90]);
- * console.log(unwrap(await timeout(engine.receive(), 1000)));
+ * await engine.send([0x22, 0xf1, 0x90]); // asks for the VIN
+ * const reply = unwrap(await timeout(engine.receive(), 1000));
+ * assert.equal(reply[0], 0x62); // a positive response
  * ```
  */
 export function openIsoTp(name: string, options: IsoTpOptions): Future<IsoTpSocket> {

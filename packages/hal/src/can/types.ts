@@ -75,7 +75,10 @@ export type CanBusErrorKind =
   | "send-timeout"
   | "other";
 
-/** One report of a controller. It is a value, and is never thrown. */
+/**
+ * One report of a controller. It is a value, and is never thrown. Most drivers report single
+ * damaged frames only if the interface has `berr-reporting on`.
+ */
 export interface CanBusError {
   /** What happened. */
   readonly kind: CanBusErrorKind;
@@ -113,6 +116,9 @@ export interface CanBus extends Omit<CanSequence<CanFrame>, "close">, Closable {
   /**
    * Waits until the interface's queue has taken the frame, behind any send that is waiting already.
    * It also waits while the controller is bus-off.
+   *
+   * The kernel wakes a sender when its own frames have left. Where other sockets have filled the
+   * queue it gives no such sign, so the send tries again after pauses that grow from 1 to 32 ms.
    *
    * Cancel safety: a dropped send has sent nothing.
    * @throws {UsageError} if CAN cannot carry the frame.
@@ -160,6 +166,11 @@ export interface IsoTpSocket extends Omit<CanSequence<Uint8Array<ArrayBuffer>>, 
   readonly name: string;
   /**
    * Waits until the whole message has been sent, behind any send that is waiting already.
+   *
+   * Linux 6.12 allows 8,300 bytes in a message, unless its module is given another `max_pdu_size`.
+   *
+   * A close waits for the rest of a message whose send was dropped. If that transfer fails, the
+   * next send or the close prints the error, provided that it has come by then.
    *
    * Cancel safety: a send that is dropped before its first frame has sent nothing. After that, the
    * kernel sends the rest.

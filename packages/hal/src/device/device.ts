@@ -14,7 +14,12 @@ import { ERRNO } from "../sys/errno.ts";
 import type { PolledFile } from "../sys/polled-file.ts";
 import { Turns } from "../turns.ts";
 
-/** Any character device. Reads wait their turn in order, and so do writes. */
+/**
+ * Any character device. Reads wait their turn in order, and so do writes. Nothing is read ahead.
+ *
+ * A driver that cannot tell when it is ready, such as that of `/dev/hwrng`, is tried again after
+ * pauses that grow from 1 to 32 ms.
+ */
 export interface CharacterDevice extends Closable {
   /** The path that it was opened by. */
   readonly path: string;

@@ -29,9 +29,11 @@ export interface DeviceOptions {
  * @throws {DeviceError} of kind `not-found`, `permission` or `busy`.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { openDevice } from "@pendant/hal";
- * await using random = await openDevice("/dev/urandom", { access: "read" });
- * console.log(await random.read(4));
+ *
+ * await using zeros = await openDevice("/dev/zero", { access: "read" });
+ * assert.deepEqual(await zeros.read(4), new Uint8Array(4));
  * ```
  */
 export function openDevice(path: string, options?: DeviceOptions): Future<CharacterDevice> {
@@ -51,9 +53,11 @@ export function openDevice(path: string, options?: DeviceOptions): Future<Charac
  * @throws {UsageError} if a part does not fit.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { ioctlRequest } from "@pendant/hal";
- * const WDIOC_GETTIMEOUT = ioctlRequest("read", "W", 7, 4);
- * console.log(WDIOC_GETTIMEOUT.toString(16)); // 80045707
+ *
+ * // In C, WDIOC_GETTIMEOUT is _IOR('W', 7, int).
+ * assert.equal(ioctlRequest("read", "W", 7, 4), 0x80045707);
  * ```
  */
 export function ioctlRequest(

@@ -12,15 +12,23 @@ export type * from "./types.ts";
  * Opens a GPIO chip by its label, by its path (anything with a slash), or as the chip that has a
  * line of a given name. Prefer a label or a line: chips' numbers change between kernels.
  *
+ * The user needs to read and write `/dev/gpiochip*`. Raspberry Pi OS gives that to the group
+ * `gpio`, as does the udev rule
+ * `SUBSYSTEM=="gpio", KERNEL=="gpiochip*", GROUP="gpio", MODE="0660"`.
+ *
  * Cancel safety: a dropped open leaves nothing open.
  * @throws {DeviceError} of kind `not-found`, `permission`, `wrong-device` or `unsupported`.
  * @throws {UsageError} if more than one chip fits.
  * @example
  * ```ts no-run
- * import { listGpioChips, openGpio } from "@pendant/hal";
- * const [{ label }] = await listGpioChips();
- * await using chip = await openGpio(label);
- * chip.output(17).write(true);
+ * import assert from "node:assert/strict";
+ * import { openGpio } from "@pendant/hal";
+ *
+ * // Not run: it needs a GPIO chip.
+ * await using chip = await openGpio({ line: "GPIO27" });
+ * const led = chip.output("GPIO27");
+ * led.write(true);
+ * assert.equal(led.read(), true);
  * ```
  */
 export function openGpio(chip: string | { readonly line: string }): Future<GpioChip> {
@@ -38,6 +46,15 @@ export function openGpio(chip: string | { readonly line: string }): Future<GpioC
  *
  * Cancel safety: it has no effect.
  * @throws {DeviceError} of kind `permission` if there are chips, and none may be opened.
+ * @example
+ * ```ts no-run
+ * import assert from "node:assert/strict";
+ * import { listGpioChips } from "@pendant/hal";
+ *
+ * // Not run: it needs a Raspberry Pi 5.
+ * const labels = (await listGpioChips()).map((chip) => chip.label);
+ * assert(labels.includes("pinctrl-rp1"));
+ * ```
  */
 export function listGpioChips(): Future<GpioChipInfo[]> {
   return map(ready(), listChips);

@@ -14,7 +14,10 @@ export type EdgeKind = "rising" | "falling";
 export interface GpioLineOptions {
   /** Whether low counts as true. It inverts both levels and edges. */
   readonly activeLow?: boolean;
-  /** The chip's own resistor. By default it stays as it is. */
+  /**
+   * The chip's own resistor. By default it stays as it is. The kernel silently ignores one that the
+   * chip lacks.
+   */
   readonly bias?: "pull-up" | "pull-down" | "none";
   /** What other programs are told holds the line, in up to 31 bytes. By default "pendant:" and the pid. */
   readonly holder?: string;
@@ -24,7 +27,10 @@ export interface GpioLineOptions {
 export interface InputOptions extends GpioLineOptions {
   /** Which edges to detect. "both" by default; a line that cannot interrupt needs "none". */
   readonly edges?: EdgeKind | "both" | "none";
-  /** For how many milliseconds a level must hold before it counts. None by default. */
+  /**
+   * For how many milliseconds a level must hold before it counts. None by default. The kernel
+   * rounds it up to its timer tick, unless the chip can debounce by itself.
+   */
   readonly debounce?: number;
 }
 
@@ -66,8 +72,9 @@ export interface EdgeSource extends Closable {
   /** Takes the oldest edge, if there is one. */
   tryEdge(): Edge | undefined;
   /**
-   * The edges as a sequence, for `for await`, `merge` and `mapSequence`. It never gives `CLOSED`: it
-   * throws once the lines are closed. Leaving it keeps the lines, and the edges that it has not given.
+   * The edges as a sequence, for `for await`, `merge` and `mapSequence`. It never gives `CLOSED`:
+   * it throws once the lines are closed. Leaving it keeps the lines, and the edges that it has not
+   * given. A `merge` reads ahead, and drops the edges that it holds when it stops.
    */
   edges(): Sequence<Edge>;
   /** Forgets the edges so far, so that the next is a new one. */

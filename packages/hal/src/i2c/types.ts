@@ -19,7 +19,8 @@ export interface I2cDeviceOptions {
 }
 
 /**
- * One chip on an I2C bus. Every operation waits its turn and then has the bus to itself.
+ * One chip on an I2C bus. Every operation waits its turn and then has the bus to itself. Operations
+ * go in the order in which they are first waited for.
  *
  * Cancel safety, for every operation: one that is still waiting its turn never starts. A
  * transaction that is on the wire runs to its end, and its result or failure is discarded.
@@ -74,7 +75,11 @@ export interface I2cScanEntry {
 export interface I2cBus extends Closable {
   /** The adapter's path, such as "/dev/i2c-1". */
   readonly path: string;
-  /** Whether the adapter can do only those transactions that are SMBus commands. */
+  /**
+   * Whether the adapter can do only those transactions that are SMBus commands. Any other fails as
+   * `unsupported`, and is never split up. Packet error checking, and block reads whose length the
+   * chip chooses, are not offered.
+   */
   readonly isSmbusOnly: boolean;
   /**
    * The chip at `address`. This sends nothing, and the result needs no closing.
@@ -82,7 +87,8 @@ export interface I2cBus extends Closable {
    */
   device(address: number, options?: I2cDeviceOptions): I2cDevice;
   /**
-   * Probes the addresses from 0x08 to 0x77. A probe can disturb a chip that does not expect it.
+   * Probes the addresses from 0x08 to 0x77. A probe can disturb a chip that does not expect it. It
+   * is a one-byte read where EEPROMs live, and an empty write elsewhere.
    *
    * Cancel safety: it stops after the probe that is on the wire.
    * @throws {DeviceError} if the bus itself fails.

@@ -27,6 +27,10 @@ export interface PwmOutput extends Closable {
   /**
    * Changes some settings, and keeps the others: a new period keeps the duty cycle's share. It is a
    * plain call. On the way, the duty cycle is never above both the old and the new one.
+   *
+   * A change of polarity stops the output for a moment. A value that is right already is not
+   * written, so a program can take over a running output with no glitch. On a chip behind I2C, the
+   * call holds the event loop for the transfer.
    * @throws {UsageError} for a setting out of range, before anything is changed.
    * @throws {DeviceError} of kind `unsupported` if the chip refuses one. `settings` says how far it got.
    */

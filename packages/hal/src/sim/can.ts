@@ -36,14 +36,20 @@ export interface SimulatedCanOptions {
 /**
  * A CAN bus in memory. Each `open` is a node on it, so a test plays the other devices through the
  * same interface as the code under test. Frames take their time on the clock of the last to open it.
+ *
+ * The bus has a queue of ten frames. A node holds 512 unread frames, and counts those that it
+ * loses. Frames go in the order in which they were sent, with no bit stuffing, and an FD frame is
+ * timed as a classic one of its length.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { SimulatedCan } from "@pendant/hal/sim";
+ *
  * const bus = new SimulatedCan();
  * await using sensor = await bus.open();
  * await using display = await bus.open();
  * await sensor.send({ id: 0x181, data: [21] });
- * console.log((await display.receive()).data[0]); // 21
+ * assert.equal((await display.receive()).data[0], 21);
  * ```
  */
 export class SimulatedCan extends Pluggable {

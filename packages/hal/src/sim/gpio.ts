@@ -11,14 +11,18 @@ import { Timeline } from "./timeline.ts";
 
 /**
  * A GPIO chip in memory. Its time starts at 0 when it is first opened, and runs with the clock of
- * the task that opened it.
+ * the task that opened it. Debouncing is exact, where the kernel's is rounded to its tick.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { SimulatedGpio } from "@pendant/hal/sim";
- * const gpio = new SimulatedGpio(["DOOR"]);
+ *
+ * const gpio = new SimulatedGpio(["DOOR", "LAMP"]);
  * await using chip = await gpio.open();
- * gpio.pin("DOOR").play([[5, true]]);
+ * gpio.pin("DOOR").play([[5, true]]); // the door opens after 5 ms
  * await chip.input("DOOR").waitForLevel(true);
+ * chip.output("LAMP").write(true);
+ * assert.equal(gpio.pin("LAMP").level, true);
  * ```
  */
 export class SimulatedGpio extends Pluggable {

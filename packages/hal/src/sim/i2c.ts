@@ -52,14 +52,17 @@ const FAULTS = {
 const CLOCKS_PER_BYTE = 9;
 
 /**
- * An I2C bus in memory.
+ * An I2C bus in memory. A chip sees a whole transaction at its start. Where it answers with too few
+ * bytes, the rest read as 0xff.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { RegisterChip, SimulatedI2c } from "@pendant/hal/sim";
+ *
  * const i2c = new SimulatedI2c();
  * i2c.attach(0x48, new RegisterChip()).registers.set([0x15, 0x80]);
  * await using bus = await i2c.open();
- * console.log(await bus.device(0x48).readWord(0, "big"));
+ * assert.equal(await bus.device(0x48).readWord(0, "big"), 0x1580);
  * ```
  */
 export class SimulatedI2c extends FaultyBus<I2cFault> {

@@ -15,6 +15,9 @@ export interface SimulatedPin {
   /**
    * Sets each level in turn, so many milliseconds after the one before, while the program runs.
    * Scripts that are given one right after another start at the same instant.
+   *
+   * A script needs no task. It is played up to the present whenever the chip is used or waited on,
+   * and that is also when `onChange` hears of it.
    */
   play(steps: readonly (readonly [delay: number, level: Level | undefined])[]): void;
   /** Goes to `level` as a switch does: there, and away and back again `times` (3) times. */

@@ -11,11 +11,13 @@ import { Pluggable } from "./pluggable.ts";
  * than the period, and no change of polarity while it runs.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { SimulatedPwm } from "@pendant/hal/sim";
+ *
  * const pin = new SimulatedPwm();
  * await using fan = await pin.open({ period: 0.04 });
  * fan.set({ dutyCycle: 0.5 });
- * console.log(pin.output.dutyCycle); // 0.5
+ * assert.equal(pin.output.dutyCycle, 0.5);
  * ```
  */
 export class SimulatedPwm extends Pluggable {

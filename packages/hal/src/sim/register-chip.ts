@@ -5,6 +5,17 @@ import type { I2cChip } from "./i2c.ts";
 /**
  * The usual kind of I2C chip: a write starts with a register's number, and each byte written or
  * read moves on to the next register. Override `load` and `store` to give registers behaviour.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { RegisterChip, SimulatedI2c } from "@pendant/hal/sim";
+ *
+ * const i2c = new SimulatedI2c();
+ * const chip = i2c.attach(0x76, new RegisterChip());
+ * await using bus = await i2c.open();
+ * await bus.device(0x76).writeRegister(0xf4, 0x27);
+ * assert.equal(chip.registers[0xf4], 0x27);
+ * ```
  */
 export class RegisterChip implements I2cChip {
   /** The contents of every register. */

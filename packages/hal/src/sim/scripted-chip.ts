@@ -11,7 +11,19 @@ export interface ScriptStep {
   readonly reply?: BytesLike;
 }
 
-/** An I2C or SPI chip that follows a script, and fails any transaction that strays from it. */
+/**
+ * An I2C or SPI chip that follows a script, and fails any transaction that strays from it.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { ScriptedChip, SimulatedSpi } from "@pendant/hal/sim";
+ *
+ * const chip = new ScriptedChip([{ expect: [0x05], reply: [0x02] }]);
+ * await using flash = await new SimulatedSpi(chip).open();
+ * assert.deepEqual(await flash.writeRead([0x05], 1), Uint8Array.of(0x02));
+ * chip.assertDone();
+ * ```
+ */
 export class ScriptedChip implements I2cChip, SpiChip {
   private readonly steps: { expect: Uint8Array; reply: Uint8Array }[];
   private position = 0;

@@ -38,11 +38,13 @@ export type SerialScript =
  * Each byte takes as long as it would on a wire, on the clock of the task that opened the port.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { SimulatedSerial } from "@pendant/hal/sim";
+ *
  * using modem = new SimulatedSerial();
  * await using port = await modem.open({ baudRate: 9600 });
  * await modem.device.writeLine("RING");
- * console.log(await port.readLine());
+ * assert.deepEqual(await port.readLine(), { status: "data", data: "RING", fragment: false });
  * ```
  */
 export class SimulatedSerial extends Pluggable implements Disposable {

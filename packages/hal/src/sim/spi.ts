@@ -37,13 +37,17 @@ export interface SpiChip {
 export type SpiFault = "timeout" | "io";
 
 /**
- * One chip select of an SPI bus, in memory.
+ * One chip select of an SPI bus, in memory. A chip sees a whole transaction at its start. Where it
+ * answers with too few bytes, the rest read as 0xff. Segments are not padded, as the kernel pads
+ * them.
  * @example
  * ```ts
- * import { ScriptedChip, SimulatedSpi } from "@pendant/hal/sim";
- * const chip = new ScriptedChip([{ expect: [0x05], reply: [0x02] }]);
- * await using flash = await new SimulatedSpi(chip).open();
- * console.log(await flash.writeRead([0x05], 1));
+ * import assert from "node:assert/strict";
+ * import { SimulatedSpi } from "@pendant/hal/sim";
+ *
+ * const inverter = new SimulatedSpi({ exchange: (bytes) => bytes.map((byte) => ~byte) });
+ * await using device = await inverter.open({ mode: 3 });
+ * assert.deepEqual(await device.transfer([0x0f]), Uint8Array.of(0xf0));
  * ```
  */
 export class SimulatedSpi extends FaultyBus<SpiFault> {

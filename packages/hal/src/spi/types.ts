@@ -17,7 +17,8 @@ export interface SpiOptions {
   readonly lsbFirst?: boolean;
   /**
    * How the chip is selected. By default, as the system has it, which is usually "active-low". The
-   * polarity of a select that is a GPIO cannot be changed, and asking for the other one fails.
+   * polarity of a select that is a GPIO cannot be changed, and asking for the other one fails. The
+   * kernel keeps this setting after the device is closed.
    */
   readonly chipSelect?: "active-low" | "active-high" | "none";
 }
@@ -49,7 +50,11 @@ export type SpiSegment =
 export interface SpiDevice extends Closable {
   /** The device's path, such as "/dev/spidev0.0". */
   readonly path: string;
-  /** The most bytes that one transaction can send, and the most that it can receive. */
+  /**
+   * The most bytes that one transaction can send, and the most that it can receive. The kernel pads
+   * each segment for DMA before counting, to 128 bytes on aarch64, so many short segments reach the
+   * limit sooner.
+   */
   readonly maxTransfer: number;
   /** Runs up to 511 segments under one chip select, and gives what each read and transfer read. */
   transaction(segments: readonly SpiSegment[]): Future<Uint8Array[]>;
@@ -57,7 +62,8 @@ export interface SpiDevice extends Closable {
   transfer(bytes: BytesLike): Future<Uint8Array>;
   /**
    * Sends `bytes`, ignoring what comes back. With `split`, more than `maxTransfer` go as several
-   * transactions: the chip is released between them, and a cancel stops after the current one.
+   * transactions: the chip is released between them, and a cancel stops after the current one. No
+   * other task comes between them.
    */
   write(bytes: BytesLike, options?: { readonly split?: boolean }): Future<void>;
   /** Reads `length` bytes, while sending zeros. */

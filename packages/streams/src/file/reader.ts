@@ -103,9 +103,23 @@ async function open(
  * Opens a file for reading. Text that is not in the reader's `encoding` throws `EncodingError`,
  * unless `fatal` is false.
  *
+ * Opening a FIFO waits for a writer. That wait, and a read of an empty FIFO, check at least every
+ * 32 ms and hold no thread, so a timeout leaves nothing behind. An open misses a writer that comes
+ * and goes between two checks without writing.
+ *
  * Cancel safety: if the future is dropped, a file that still opens is closed again.
  * @throws the system's error, with its `code`, if the file cannot be opened.
  * @throws {UsageError} if an option is out of range.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { writeFile } from "node:fs/promises";
+ * import { openReader } from "@pendant/streams/file";
+ *
+ * await writeFile("levels.log", "37 cm\n38 cm\n");
+ * await using log = await openReader("levels.log", { start: 6 });
+ * assert.deepEqual(await log.readLine(), { status: "data", data: "38 cm", fragment: false });
+ * ```
  */
 export function openReader(path: string | URL, options?: FileReaderOptions): Future<Reader> {
   checkOptions(options, KEYS, "openReader");

@@ -130,19 +130,23 @@ async function syncDirectoryOf(path: string | URL): Promise<void> {
 /**
  * Opens a file for writing, and creates it if need be.
  *
+ * Opening a FIFO waits for a reader. That wait, and a write to a full FIFO, check at least every 32
+ * ms and hold no thread.
+ *
  * Cancel safety: if the future is dropped, a file that still opens is closed again. It may have
  * been created or emptied.
  * @throws the system's error, with its `code`, if the file cannot be opened.
  * @throws {UsageError} if an option is out of range, before the file is touched.
  * @example
  * ```ts
- * import { openReader, openWriter } from "@pendant/streams/file";
+ * import assert from "node:assert/strict";
+ * import { readFile } from "node:fs/promises";
+ * import { openWriter } from "@pendant/streams/file";
  *
- * await using log = await openWriter("levels.log", { ifExists: "append" });
+ * await using log = await openWriter("levels.log");
  * await log.writeLine("37 cm");
  * await log.flush();
- * await using reader = await openReader("levels.log");
- * await reader.readLine(); // "37 cm"
+ * assert.equal(await readFile("levels.log", "utf8"), "37 cm\n");
  * ```
  */
 export function openWriter(path: string | URL, options?: FileWriterOptions): Future<Writer> {

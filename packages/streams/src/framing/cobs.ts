@@ -49,10 +49,14 @@ function unstuff(
  * skipped. It adds one byte in 254, and has no checksum of its own.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Reader } from "@pendant/streams";
  * import { cobs } from "@pendant/streams/framing";
- * const wire = cobs.encode(Uint8Array.of(17, 0, 34)); // 2, 17, 2, 34, 0
- * console.log(await Reader.from(wire).readFrame(cobs));
+ *
+ * const data = Uint8Array.of(17, 0, 34);
+ * const wire = cobs.encode(data);
+ * assert.deepEqual([...wire], [2, 17, 2, 34, 0]);
+ * assert.deepEqual(await Reader.from(wire).readFrame(cobs), { status: "data", data });
  * ```
  */
 export const cobs: DelimitedCodec = delimited({ delimiter: 0, longest, stuff, unstuff });

@@ -8,10 +8,14 @@ export const MAX_LENGTH = 0xffff;
  * What a framer gives for input that it has skipped. One long stretch of damage can give several.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Reader } from "@pendant/streams";
  * import { BadFrame, cobs } from "@pendant/streams/framing";
+ *
  * const frame = await Reader.from(Uint8Array.of(9, 9, 0)).readFrame(cobs);
- * if (frame.status === "data" && frame.data instanceof BadFrame) console.log(frame.data.reason);
+ * assert(frame.status === "data" && frame.data instanceof BadFrame);
+ * assert.equal(frame.data.reason, "corrupt");
+ * assert.equal(frame.data.skipped, 3);
  * ```
  */
 export class BadFrame {

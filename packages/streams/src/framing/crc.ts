@@ -11,8 +11,12 @@ const TABLE = Uint16Array.from({ length: 256 }, (_, sum) => {
  * CRC, it is zero.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { crc16Modbus } from "@pendant/streams/framing";
- * console.log(crc16Modbus(new TextEncoder().encode("123456789")).toString(16)); // 4b37
+ *
+ * const request = Uint8Array.of(1, 3, 0, 0, 0, 1); // asks device 1 for one register
+ * assert.equal(crc16Modbus(request), 0x0a84);
+ * assert.equal(crc16Modbus(Uint8Array.of(...request, 0x84, 0x0a)), 0);
  * ```
  */
 export function crc16Modbus(bytes: Uint8Array): number {

@@ -4,7 +4,13 @@ import { checkPayload, type Codec, MAX_LENGTH, skip } from "./codec.ts";
 /** A run of delimiters is skipped in silence up to this length, past which it must be consumed. */
 const MAX_PADDING = 256;
 
-/** A framing in which one byte ends each frame, and never occurs inside one. */
+/**
+ * A framing in which one byte ends each frame, and never occurs inside one. Spare delimiters
+ * between frames are skipped, though each 256 in a row are reported as corrupt.
+ *
+ * The framer holds up to twice its longest encoded frame before it gives up on one. If the reader's
+ * own `maxLength` is less than that, the read throws `LimitError` first.
+ */
 export interface DelimitedCodec extends Codec {
   /** The same framing, for payloads of up to `maxLength` bytes and not 65,535. */
   withMaxLength(maxLength: number): DelimitedCodec;

@@ -19,14 +19,20 @@ const KEYS = ["start", "lengthBytes", "byteOrder", "maxLength", "checksum"] as c
 
 /**
  * Makes a framer for frames that state their length. After a bad frame it goes on at the next
- * `start`, or if there is none, where the bad frame's length says that it ends.
+ * `start`, or if there is none, where the bad frame's length says that it ends. The next `start`
+ * may be one inside the bad frame.
  * @throws {UsageError} if an option is unknown or out of range.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Reader } from "@pendant/streams";
- * import { crc16Modbus, lengthPrefixed } from "@pendant/streams/framing";
- * const packets = lengthPrefixed({ start: Uint8Array.of(0xaa), checksum: crc16Modbus });
- * console.log(await Reader.from(packets.encode(Uint8Array.of(7, 8))).readFrame(packets));
+ * import { lengthPrefixed } from "@pendant/streams/framing";
+ *
+ * const packets = lengthPrefixed({ start: Uint8Array.of(0xaa), lengthBytes: 1 });
+ * const data = Uint8Array.of(7, 8);
+ * const wire = packets.encode(data);
+ * assert.deepEqual([...wire], [0xaa, 2, 7, 8]);
+ * assert.deepEqual(await Reader.from(wire).readFrame(packets), { status: "data", data });
  * ```
  */
 export function lengthPrefixed(options: LengthPrefixedOptions = {}): Codec {

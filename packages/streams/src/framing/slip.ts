@@ -44,13 +44,17 @@ function unstuff(
 
 /**
  * SLIP, the framing of RFC 1055. `encode` puts an END before the frame too, which parts it from any
- * noise. It has no checksum of its own.
+ * noise. It has no checksum of its own. A payload cannot be empty.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Reader } from "@pendant/streams";
  * import { slip } from "@pendant/streams/framing";
- * const wire = slip.encode(Uint8Array.of(1, 0xc0)); // 0xc0, 1, 0xdb, 0xdc, 0xc0
- * console.log(await Reader.from(wire).readFrame(slip));
+ *
+ * const data = Uint8Array.of(1, 0xc0);
+ * const wire = slip.encode(data);
+ * assert.deepEqual([...wire], [0xc0, 1, 0xdb, 0xdc, 0xc0]);
+ * assert.deepEqual(await Reader.from(wire).readFrame(slip), { status: "data", data });
  * ```
  */
 export const slip: DelimitedCodec = delimited({ delimiter: END, longest, stuff, unstuff });

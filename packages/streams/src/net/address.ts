@@ -24,8 +24,10 @@ export interface Address extends HostAndPort {
  * An address as text: `host:port`, with an IPv6 host in brackets, or the path.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { formatAddress } from "@pendant/streams/net";
- * console.log(formatAddress({ host: "::1", port: 80 })); // [::1]:80
+ *
+ * assert.equal(formatAddress({ host: "::1", port: 80 }), "[::1]:80");
  * ```
  */
 export function formatAddress({ host, port, path }: Address): string {

@@ -29,18 +29,23 @@ export interface ConnectOptions extends ConnectionOptions {
 const KEYS = ["host", "port", "path", "tls", ...CONNECTION_KEYS] as const;
 
 /**
- * Connects to a TCP port or a Unix socket, and finishes the TLS handshake if there is one.
+ * Connects to a TCP port or a Unix socket, and finishes the TLS handshake if there is one. A name
+ * with several addresses is reached by whichever answers first: each has 250 ms to itself, and is
+ * then raced by the next.
  *
  * Cancel safety: it starts when first polled, and if dropped it leaves no socket.
  * @throws {SocketError} with the system's `code`, or `ETIMEDOUT` after `timeout`.
  * @throws {UsageError} at the call, if an option is wrong.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { connect, listen } from "@pendant/streams/net";
  *
  * await using listener = await listen({ port: 0 });
  * await using client = await connect({ port: listener.address.port, timeout: 5000 });
- * await client.writeLine("PING");
+ * await using server = await listener.accept();
+ * await server.writeLine("READY");
+ * assert.deepEqual(await client.readLine(), { status: "data", data: "READY", fragment: false });
  * ```
  */
 export function connect(options: ConnectOptions): Future<Connection> {

@@ -13,7 +13,8 @@ export interface ConnectionOptions extends DuplexOptions {
   readonly noDelay?: boolean;
   /**
    * After how many silent milliseconds TCP starts to check that the peer is still there, or `false`
-   * for never. 30,000 by default.
+   * for never. 30,000 by default. A peer that has vanished is given up about 10 s later. On Deno
+   * under Linux, it takes about four times this long in all.
    */
   readonly keepAlive?: number | boolean;
 }
@@ -58,13 +59,22 @@ export function endsOf(socket: Socket, known: Address): Ends {
  * A TCP, TLS or Unix connection, from `connect` or `accept`. `writer.close()` ends only the output,
  * and the output stays open after the peer has ended its own. An `abort()` before the output has
  * ended resets TCP and TLS, so that the peer sees a failure. A failure is a `SocketError`.
+ *
+ * Input that has arrived is always given, even after a write has failed. That write may have been
+ * the one to hear of a reset, so over TCP and TLS the input then ends in its error. A connection
+ * holds the process only while something waits for it.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { connect, type Connection, listen } from "@pendant/streams/net";
  *
  * await using listener = await listen({ port: 0 });
  * await using client: Connection = await connect(listener.address);
- * console.log(client.localAddress, client.remoteAddress);
+ * await using server: Connection = await listener.accept();
+ * await client.write("request");
+ * await client.writer.close(); // the client can still read an answer
+ * assert.deepEqual(await server.readAllText(), { status: "data", data: "request" });
+ * assert.deepEqual(server.remoteAddress, client.localAddress);
  * ```
  */
 export class Connection extends Duplex {

@@ -18,11 +18,13 @@ const REMEDIES: Readonly<Record<string, string>> = {
  * A socket could not be opened, or has failed. Its `cause` is the runtime's own error.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { connect, SocketError } from "@pendant/streams/net";
  *
- * await connect({ path: "absent.sock" }).catch((error) => {
- *   if (error instanceof SocketError) console.log(error.code, error.address); // ENOENT
- * });
+ * const error = await connect({ path: "absent.sock" }).catch((error) => error);
+ * assert(error instanceof SocketError);
+ * assert.equal(error.code, "ENOENT");
+ * assert.equal(error.address.path, "absent.sock");
  * ```
  */
 export class SocketError extends StreamError {

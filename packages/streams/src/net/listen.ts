@@ -17,29 +17,43 @@ export interface ListenOptions extends ConnectionOptions {
   readonly host?: string;
   /** The TCP port. 0 picks a free one. */
   readonly port?: number;
-  /** A Unix socket or a Windows pipe, in place of `host` and `port`. */
+  /**
+   * A Unix socket or a Windows pipe, in place of `host` and `port`. A path can have 107 bytes on
+   * Linux, and 103 on macOS.
+   */
   readonly path?: string;
-  /** Turns TLS on, with this `cert` and `key`. */
+  /**
+   * Turns TLS on, with this `cert` and `key`. It needs a `port`. A client gets 10 s for its
+   * handshake, and counts against the backlog only afterwards. Past 4,096 more handshakes than
+   * `backlog`, the oldest gives way.
+   */
   readonly tls?: TlsOptions;
-  /** How many connections may wait to be accepted. More are turned away. 1,024 by default. */
+  /**
+   * How many connections may wait to be accepted. More are turned away. 1,024 by default. A burst
+   * may bring 4,096 more, which are reset once none has been accepted for 2 s.
+   */
   readonly backlog?: number;
 }
 
 const KEYS = ["host", "port", "path", "tls", "backlog", ...CONNECTION_KEYS] as const;
 
 /**
- * Listens on a TCP port, of loopback unless a `host` is given, or on a Unix socket. It takes
- * over the file of a Unix socket that nobody listens on.
+ * Listens on a TCP port, of loopback unless a `host` is given, or on a Unix socket. It takes over
+ * the file of a Unix socket that nobody listens on. It finds that out by connecting. Closing
+ * removes the file, unless another listener has put its own in that place.
  *
  * Cancel safety: it starts when first polled, and if dropped it leaves no socket.
  * @throws {SocketError} with the system's `code`, such as `EADDRINUSE`.
  * @throws {UsageError} at the call, if an option is wrong.
  * @example
  * ```ts
- * import { listen } from "@pendant/streams/net";
+ * import assert from "node:assert/strict";
+ * import { connect, listen } from "@pendant/streams/net";
  *
- * await using listener = await listen({ port: 0 });
- * console.log(listener.address.port);
+ * await using listener = await listen({ port: 0 }); // 0 picks a free port
+ * assert.equal(listener.address.host, "127.0.0.1");
+ * await using client = await connect(listener.address);
+ * assert.equal(client.remoteAddress.port, listener.address.port);
  * ```
  */
 export function listen(options: ListenOptions): Future<Listener> {

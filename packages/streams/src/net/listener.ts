@@ -21,12 +21,13 @@ import { keepAccepting } from "./deno.ts";
  * waits.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { connect, listen, type Listener } from "@pendant/streams/net";
  *
  * await using listener: Listener = await listen({ port: 0 });
  * await using client = await connect(listener.address);
  * await using peer = await listener.accept();
- * console.log(peer.remoteAddress.port === client.localAddress.port);
+ * assert.equal(peer.remoteAddress.port, client.localAddress.port);
  * ```
  */
 export class Listener implements AsyncDisposable {

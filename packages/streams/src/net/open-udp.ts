@@ -12,6 +12,10 @@ export interface UdpOptions {
   /**
    * The address to bind, which also chooses IPv4 or IPv6. By default it is `"127.0.0.1"`, or every
    * interface with `broadcast` or `multicast`, or each of the `groups`, so that it hears only those.
+   *
+   * To hear unicast beside the groups, such as the replies to a search, give `"0.0.0.0"`. Linux
+   * then also gives it the groups that other sockets have joined on its port, as it does for an
+   * IPv6 group of one link (`ff02::`).
    */
   readonly host?: string;
   /** The port to bind. 0, the default, picks a free one. */
@@ -45,10 +49,13 @@ const KEYS = ["host", "port", "broadcast", "multicast", "reuseAddress", "capacit
  * @throws {UsageError} at the call, if an option is wrong.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { openUdp } from "@pendant/streams/net";
  *
- * await using socket = await openUdp({ port: 0 });
- * console.log(socket.address.port);
+ * await using collector = await openUdp({ port: 0 });
+ * await using sensor = await openUdp();
+ * await sensor.send("21.5", collector.address);
+ * assert.equal(new TextDecoder().decode((await collector.receive()).data), "21.5");
  * ```
  */
 export function openUdp(options: UdpOptions = {}): Future<UdpSocket> {

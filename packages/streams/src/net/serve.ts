@@ -34,7 +34,10 @@ export type Handler = (connection: Connection, stopping: AbortSignal) => TaskOrP
 export interface ServeOptions {
   /** How many handlers may run at once. More connections wait in the backlog. 10,000 by default. */
   readonly limit?: number;
-  /** How many milliseconds handlers get after a cancel, before their own. 5,000 by default. */
+  /**
+   * How many milliseconds handlers get after a cancel, before their own. 5,000 by default. Keep it
+   * under the grace period of the task.
+   */
   readonly drain?: number;
   /**
    * Takes each handler's failure, with a name that holds the peer's address. By default it is
@@ -53,18 +56,27 @@ function print(error: unknown, { name }: FailedTask): void {
  * reset after what it had written. `serve` returns once the listener has been closed and the
  * handlers have ended.
  *
+ * A handler that wants a clean end even when it fails closes the connection itself. After a handler
+ * has returned, its client is cut off only if it takes nothing for the connection's `timeout`. With
+ * none, that is 60 s over TCP and TLS, and never on a Unix socket, where the cut would not show.
+ *
+ * Hold the listener with `await using` or `s.use`: like any task, a `serve` that is cancelled
+ * before it starts does nothing.
+ *
  * Cancel safety: a cancel closes the listener, leaves the handlers `drain` milliseconds to finish,
  * and then cancels and joins the rest.
  * @throws {UsageError} at the call, if an argument is wrong.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { connect, listen, serve } from "@pendant/streams/net";
  * import { scope } from "@pendant/task";
  *
  * await scope(async (s) => {
  *   const listener = s.use(await listen({ port: 0 }));
- *   s.background(serve(listener, (client) => client.writeLine("hello")));
- *   console.log(await s.use(await connect(listener.address)).readLine());
+ *   s.background(serve(listener, (client) => client.write("hello")));
+ *   await using server = await connect(listener.address);
+ *   assert.deepEqual(await server.readAllText(), { status: "data", data: "hello" });
  * });
  * ```
  */

@@ -49,12 +49,19 @@ export interface Datagram {
  * A UDP socket, from `openUdp`. It holds the process only while something waits or is being sent.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { openUdp, type UdpSocket } from "@pendant/streams/net";
  *
- * await using socket: UdpSocket = await openUdp();
- * await socket.send("PING", socket.address);
- * const { data, from } = await socket.receive();
- * console.log(data, from);
+ * async function echoOnce(socket: UdpSocket): Promise<void> {
+ *   const { data, from } = await socket.receive();
+ *   await socket.send(data, from);
+ * }
+ *
+ * await using server = await openUdp();
+ * await using client = await openUdp();
+ * await client.send(Uint8Array.of(7), server.address);
+ * await echoOnce(server);
+ * assert.deepEqual([...(await client.receive()).data], [7]);
  * ```
  */
 export class UdpSocket implements AsyncDisposable {
@@ -149,8 +156,8 @@ export class UdpSocket implements AsyncDisposable {
 
   /**
    * Sends a copy of `data` as one datagram, text as UTF-8. It finishes once the runtime has taken
-   * it. If the system then refuses it, `flush`, `close` or the next `send` to the same peer
-   * throws that error.
+   * it. If the system then refuses it, `flush`, `close` or the next `send` to the same peer throws
+   * that error. Other peers are not affected, and a peer that has gone is no error.
    *
    * Cancel safety: a send that is dropped or throws has sent nothing.
    * @throws {LimitError} at the call, if it is too long for a datagram.

@@ -33,14 +33,15 @@ export interface ExitStatus {
 
 /**
  * A program that `openProcess` has started. What it wrote can be read after it has exited, and
- * after its disposal.
+ * after its disposal. It keeps this program alive only while something waits for it.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { type ChildProcess, openProcess } from "@pendant/streams/process";
  *
  * await using child: ChildProcess = await openProcess("sleep", ["60"]);
- * child.kill("SIGINT");
- * console.log(await child.wait()); // { code: null, signal: "SIGINT" }
+ * child.kill("SIGTERM");
+ * assert.deepEqual(await child.wait(), { code: null, signal: "SIGTERM" });
  * ```
  */
 export class ChildProcess implements AsyncDisposable {
@@ -86,20 +87,32 @@ export class ChildProcess implements AsyncDisposable {
 
   /**
    * Its input. Close it to give the program an end. Once the program has exited or closed its
-   * input, writing throws a `StreamError` with the `code` `EPIPE`.
+   * input, writing throws a `StreamError` with the `code` `EPIPE`. As with any pipe, bytes that
+   * reached the pipe and were never read go unnoticed.
    */
   get stdin(): Writer {
     return this.pipes.stdin ?? notPiped("stdin");
   }
 
-  /** Its output. When `maxUnread` bytes are unread, the program waits. */
+  /**
+   * Its output. When `maxUnread` bytes are unread, the program waits. It finishes when the last
+   * process that holds the pipe has closed it, which may be after `wait()`.
+   *
+   * A last line with no ending is a `fragment` if a signal ended the program. To tell, that line
+   * waits for the exit, for 0.6 s at most. Otherwise only `wait()` says whether the output is
+   * complete.
+   *
+   * Closing it makes the program's next write fail. On Deno that is by SIGPIPE, as in a shell's
+   * pipeline. On Node and Bun it can be `ECONNRESET`, which many programs report.
+   */
   get stdout(): Reader {
     return this.pipes.stdout ?? notPiped("stdout");
   }
 
   /**
    * Its error output. When `maxUnread` bytes have stayed unread for a second, the oldest lines are
-   * dropped, and a line in their place says how many bytes they had.
+   * dropped, and a line in their place says how many bytes they had. Closing it discards whatever
+   * the program writes there.
    */
   get stderr(): Reader {
     return this.pipes.stderr ?? notPiped("stderr");
@@ -151,7 +164,17 @@ export class ChildProcess implements AsyncDisposable {
 
   /**
    * Ends the whole group with SIGTERM, and after `killAfter` with SIGKILL, reaps the program and
-   * closes the pipes. Input that has not been sent is dropped.
+   * closes the pipes. Input that has not been sent is dropped. It also sends SIGCONT, in case the
+   * group is stopped. It runs on real time.
+   *
+   * If a daemon that has left the group still holds a pipe, or the program writes 2 MiB beyond
+   * `maxUnread` as it ends, a read that reaches the cut throws `StreamError`.
+   *
+   * A member that has ended and that nobody reaps, as in a container with no init, causes no delay
+   * on Linux. Elsewhere, and on Deno with neither `/bin/sh` nor `--allow-all`, it counts as running
+   * until `killAfter` and a second more have passed.
+   *
+   * If the program has become another user's and cannot be signalled, this throws `EPERM`.
    *
    * Cancel safety: it starts at the call, and goes on if the future is dropped.
    * @throws the `EPIPE` of `stdin`, if the program left input unread by itself and no call threw it.

@@ -130,10 +130,12 @@ function isNoDirectory(path: string): boolean {
  * @throws {UsageError} at the call, for a bad argument or option.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { openProcess } from "@pendant/streams/process";
  *
  * await using child = await openProcess("echo", ["hello"]);
- * console.log(await child.stdout.readLine(), await child.wait());
+ * assert.deepEqual(await child.stdout.readAllText(), { status: "data", data: "hello\n" });
+ * assert.equal((await child.wait()).code, 0);
  * ```
  */
 export function openProcess(

@@ -35,11 +35,15 @@ export interface ProcessOptions extends DuplexOptions {
   readonly stderr?: Stdio;
   /** How many bytes of `stdout`, and of `stderr`, are kept until they are read. 4 MiB by default. */
   readonly maxUnread?: number;
-  /** How many milliseconds disposal leaves between SIGTERM and SIGKILL. 5,000 by default. */
+  /**
+   * How many milliseconds disposal leaves between SIGTERM and SIGKILL. 5,000 by default. Keep it
+   * under the grace period of the task.
+   */
   readonly killAfter?: number;
   /**
    * Whether it leads a process group of its own, so that signals reach whatever it starts. True by
-   * default. With false it can open this program's terminal, and only it is signalled.
+   * default. With false it can open this program's terminal, and only it is signalled. Ctrl-Z does
+   * not stop a child that has a group of its own.
    */
   readonly group?: boolean;
 }

@@ -9,6 +9,9 @@ import type { Input } from "./input.ts";
  * `seen` bytes already, so a search can go on from there.
  *
  * The bytes are lent for the call: copy, with `slice`, any that go into the value.
+ *
+ * A framer that parses them in place is the fastest way to read frames. Every other read of bytes
+ * gives them an `ArrayBuffer` of their own, which is slow to make on Deno and Node.
  */
 export type Framer<T> = (
   bytes: Uint8Array,

@@ -16,12 +16,20 @@ import { probeContext, type Read } from "./read.ts";
 
 /**
  * The results of one read after another: lazy and single-pass. It yields data and timeouts, and
- * ends when the input does. Leaving it early leaves the reader open, with nothing lost.
+ * ends when the input does. Leaving it early leaves the reader open, with nothing lost. `merge` and
+ * `mapSequence` take it, as they do any `Sequence`.
  * @example
  * ```ts
- * import { Reader } from "@pendant/streams";
+ * import assert from "node:assert/strict";
+ * import { type Line, Reader, type ReadSequence } from "@pendant/streams";
  *
- * for await (const line of Reader.from("a\nb").lines()) console.log(line);
+ * async function sum(lines: ReadSequence<Line>): Promise<number> {
+ *   let total = 0;
+ *   for await (const line of lines) if (line.status === "data") total += Number(line.data);
+ *   return total;
+ * }
+ *
+ * assert.equal(await sum(Reader.from("1\n2\n").lines()), 3);
  * ```
  */
 export class ReadSequence<D> implements Sequence<D | Timeout>, Disposable {

@@ -17,12 +17,13 @@ export interface Check {
  * The checks that an endpoint should pass, on real time, to register with any test runner.
  * @example
  * ```ts
- * import { pipe, Reader, Writer } from "@pendant/streams";
- * import { conformance, ScriptedSink, ScriptedSource } from "@pendant/streams/testing";
+ * import assert from "node:assert/strict";
+ * import { pipe } from "@pendant/streams";
+ * import { conformance } from "@pendant/streams/testing";
  *
- * for (const check of conformance({ open: () => pipe() })) await check.run();
- * await new Reader(new ScriptedSource(["O", { delay: 5 }, "K\n"])).readLine(); // "OK"
- * await new Writer(new ScriptedSink([{ delay: 5 }])).write("AT");
+ * for (const check of conformance({ open: () => pipe() })) {
+ *   await assert.doesNotReject(check.run(), check.name);
+ * }
  * ```
  */
 export function conformance(subject: Subject): Check[] {

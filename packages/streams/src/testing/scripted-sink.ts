@@ -9,6 +9,20 @@ export type SinkStep = { readonly take: number } | Interruption;
 /**
  * A sink that follows a script, then takes everything, and records what it took. Its delays run on
  * the writing task's clock. A flush goes through interruptions as a write does.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Writer } from "@pendant/streams";
+ * import { ScriptedSink } from "@pendant/streams/testing";
+ *
+ * const sink = new ScriptedSink([{ take: 2 }, { error: new Error("unplugged") }]);
+ * const writer = new Writer(sink);
+ * await assert.rejects(async () => {
+ *   await writer.write("ATZ");
+ *   await writer.flush();
+ * }, /unplugged/);
+ * assert.equal(sink.text, "AT");
+ * ```
  */
 export class ScriptedSink extends Script<{ readonly take: number }> implements Sink {
   /** How many flushes have finished. */

@@ -13,7 +13,19 @@ export type SourceStep = Delivery | Interruption;
 
 const encoder = new TextEncoder();
 
-/** A source that follows a script and then ends. Its delays run on the reading task's clock. */
+/**
+ * A source that follows a script and then ends. Its delays run on the reading task's clock.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Reader } from "@pendant/streams";
+ * import { ScriptedSource } from "@pendant/streams/testing";
+ *
+ * const reader = new Reader(new ScriptedSource(["O", { timeout: true }, "K\n"]));
+ * assert.deepEqual(await reader.readLine({ timeout: 10 }), { status: "timeout" });
+ * assert.deepEqual(await reader.readLine(), { status: "data", data: "OK", fragment: false });
+ * ```
+ */
 export class ScriptedSource extends Script<Delivery> implements Source {
   /** How many times it has been polled. */
   polls = 0;

@@ -32,13 +32,16 @@ const KEYS = ["name", "args"] as const;
  * that gives goes to the next read.
  * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
  * @example
- * ```ts no-run
- * import { workerDuplex, workerReader, workerWriter } from "@pendant/streams/worker";
+ * ```ts
+ * // sensor.ts
+ * export default (reading: string) => ({ read: () => new TextEncoder().encode(`${reading}\n`) });
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { workerReader } from "@pendant/streams/worker";
  *
- * const device = new URL("./device.ts", import.meta.url);
- * await using sensor = workerReader(device, { name: "sensor" });
- * await using printer = workerWriter(device, { name: "printer" });
- * await using modem = workerDuplex(device, { name: "modem", args: [9600] });
+ * await using sensor = workerReader(new URL("./sensor.ts", import.meta.url), { args: ["21.5"] });
+ * assert.deepEqual(await sensor.readLine(), { status: "data", data: "21.5", fragment: false });
  * ```
  */
 export function workerReader(
@@ -52,6 +55,27 @@ export function workerReader(
 /**
  * Writes to the `BlockingSink` that a function of `module` gives.
  * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+ * @example
+ * ```ts
+ * // printer.ts
+ * import { appendFileSync, writeFileSync } from "node:fs";
+ *
+ * export default function printer(path: string) {
+ *   writeFileSync(path, "");
+ *   return { write: (bytes: Uint8Array) => appendFileSync(path, bytes) };
+ * }
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { readFile } from "node:fs/promises";
+ * import { workerWriter } from "@pendant/streams/worker";
+ *
+ * const module = new URL("./printer.ts", import.meta.url);
+ * const printer = workerWriter(module, { args: ["receipt.txt"] });
+ * await printer.writeLine("Total: 12.50");
+ * await printer.close();
+ * assert.equal(await readFile("receipt.txt", "utf8"), "Total: 12.50\n");
+ * ```
  */
 export function workerWriter(
   module: URL | string,
@@ -65,6 +89,22 @@ export function workerWriter(
  * Reads from and writes to one object that is both. A write waits for a `read()` that is running,
  * so give that a short bound.
  * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+ * @example
+ * ```ts
+ * // loopback.ts
+ * export default function loopback() {
+ *   const chunks: Uint8Array[] = [];
+ *   return { read: () => chunks.shift(), write: (bytes: Uint8Array) => void chunks.push(bytes) };
+ * }
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { workerDuplex } from "@pendant/streams/worker";
+ *
+ * await using device = workerDuplex(new URL("./loopback.ts", import.meta.url));
+ * await device.writeLine("AT");
+ * assert.deepEqual(await device.readLine(), { status: "data", data: "AT", fragment: false });
+ * ```
  */
 export function workerDuplex(
   module: URL | string,
