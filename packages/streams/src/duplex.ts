@@ -56,7 +56,7 @@ export class Duplex extends Reader implements Writer {
    * Makes a stream of a Node socket, or of anything with a `readable` and a `writable` stream, such
    * as a Deno connection or a Web Serial port. A socket stays open for writing after its peer has
    * finished sending. The peer can go away in the middle of a line, so a last line with no ending
-   * is a `fragment`.
+   * is a `fragment`, unless `stream` is a `TransformStream`.
    *
    * A `Deno.Conn`, and a TLS socket that other code has opened, offer no reset. After an `abort`,
    * their peer sees a clean end.
