@@ -1,10 +1,11 @@
-// Runs the one test suite on each runtime: `npm test -- [deno|bun|node|node22|built|limited]... [path]...`
-// Node 22, Node on the built packages, and Deno with few permissions run only when they are named.
+// Runs the one test suite on each runtime: `npm test -- [deno|bun|node|built|limited]... [path]...`
+// Node on the built packages, Deno with few permissions, and the older runtimes, such as `node22`,
+// run only when they are named.
 import { execSync } from "node:child_process";
 import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import process from "node:process";
-import { installNode22, NODE_22 } from "./test-runner/node22.ts";
+import { OLDER } from "./older-runtimes.ts";
 import { type Result, summarize } from "./test-runner/results.ts";
 import { BUILT, LIMITED, type Limits, runFile, RUNTIMES } from "./test-runner/run-file.ts";
 
@@ -12,7 +13,7 @@ const LIMITS: Limits = { testMs: 120_000, fileMs: 300_000 };
 
 const args = process.argv.slice(2);
 const chosen = args.filter((arg) =>
-  [...Object.keys(RUNTIMES), NODE_22.name, BUILT, LIMITED].includes(arg)
+  [...Object.keys(RUNTIMES), ...Object.keys(OLDER), BUILT, LIMITED].includes(arg)
 );
 const paths = args.filter((arg) => !chosen.includes(arg));
 const files = globSync(["{packages,apps}/*/test/**/*.test.ts", "examples/**/*.test.ts"])
@@ -24,7 +25,6 @@ if (files.length === 0) {
   process.exit(2);
 }
 
-if (chosen.includes(NODE_22.name)) installNode22();
 if (chosen.includes(BUILT)) execSync("npm run -s build", { stdio: "inherit" });
 
 /** Runs every file, and shows the output of those that fail. Each name begins with its file. */

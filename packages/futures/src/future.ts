@@ -10,11 +10,14 @@ import {
   type FutureState,
   stateAfter,
 } from "./future-state.ts";
+import { checkRuntime } from "./least-versions.ts";
 import { claimSingleCopy } from "./single-copy.ts";
 import { thenOrPrint } from "./then-or-print.ts";
 import { PENDING, type Poll, type Pollable } from "./poll.ts";
 
-claimSingleCopy(import.meta.url);
+checkRuntime();
+// A CommonJS bundle has no `import.meta`.
+claimSingleCopy(import.meta.url ?? "a bundle");
 
 /**
  * One single-use operation that can be abandoned at any moment. Consume it with `pend(cx)` in a

@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { timeout } from "@pendant/futures";
 import { openGpio, openI2c, openSpi } from "@pendant/hal";
-import { runProgram, runtime } from "../../../test-support/runtime.ts";
+import { runProgram } from "../../../test-support/runtime.ts";
 import { loadSys, replaceSys } from "../src/sys/sys.ts";
 
 const skip = process.platform !== "linux" && "real devices need Linux";
@@ -66,27 +64,3 @@ test(
     assert.equal(closes, 1);
   },
 );
-
-test("a compiled program needs the module of the bus's thread, and says so", {
-  skip: skip || runtime !== "bun" && "only Bun compiles a program this way",
-  timeout: 60_000,
-}, (t) => {
-  const folder = mkdtempSync(join(tmpdir(), "pendant-"));
-  t.after(() => rmSync(folder, { recursive: true }));
-  const outfile = join(folder, "edge");
-  function compileAndRun(...entries: string[]) {
-    const paths = entries.map((entry) => fileURLToPath(new URL(entry, import.meta.url)));
-    const flags = ["--compile", "--conditions=pendant-source", "--entry-naming", "[name].[ext]"];
-    const options = { cwd: folder, encoding: "utf8" } as const;
-    const built = spawnSync(
-      process.execPath,
-      ["build", ...flags, ...paths, "--outfile", outfile],
-      options,
-    );
-    assert.equal(built.status, 0, built.stderr);
-    return spawnSync(outfile, options);
-  }
-  const main = "./programs/idle-bus.ts";
-  assert.match(compileAndRun(main).stderr, /Cannot open \/dev\/null: .* as a second entry/);
-  assert.equal(compileAndRun(main, "../src/bus/ioctl-jobs.ts").stdout, "unsupported ENOTTY\n");
-});

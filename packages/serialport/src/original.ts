@@ -20,7 +20,8 @@ export function originalBinding(): LinuxBindingInterface | undefined {
       `${need}, which works only on Node. Use Node, or an rfc2217:// or tcp:// path.`,
     );
   }
-  const require = createRequire(import.meta.url);
+  // A CommonJS bundle has no `import.meta`.
+  const require = createRequire(import.meta.url ?? __filename);
   try {
     require.resolve(ALIAS);
   } catch (cause) {

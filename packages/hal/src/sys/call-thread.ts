@@ -1,6 +1,6 @@
-import process from "node:process";
 import { NATIVE, O_CLOEXEC } from "./constants.ts";
 import { type FileCall, makeCalls } from "./file-calls.ts";
+import { startTextWorker } from "./text-worker.ts";
 
 /** The words that the two threads share. */
 const [STATE, THREAD_ID, LENGTH, IS_KEPT] = [0, 1, 2, 3];
@@ -10,7 +10,6 @@ const MAILBOX_SIZE = 32 * 1024;
 /** How long a thread that is not kept waits for more calls. */
 const LINGER_MS = 1000;
 
-// Text rather than a file, so that it survives bundling and needs no permission to read.
 const LOOP = `
   const { workerData } = process.getBuiltinModule("node:worker_threads");
   const [words, mailbox] = [new Int32Array(workerData.words), new Uint8Array(workerData.mailbox)];
@@ -61,16 +60,11 @@ export class CallThread {
 
   /** See `Ffi.workerPrelude`. */
   constructor(prelude: string) {
-    const { Worker } = process.getBuiltinModule("node:worker_threads");
     const workerData = { words: this.words.buffer, mailbox: this.mailbox.buffer };
-    // Copying the environment would need a permission on Deno, and Node's flags may name preloads.
-    new Worker(prelude + LOOP, { eval: true, workerData, env: {}, execArgv: [] }).on(
-      "error",
-      (error) => {
-        this.failure = error;
-        Atomics.store(this.words, STATE, ENDED);
-      },
-    ).unref();
+    startTextWorker(prelude + LOOP, workerData).on("error", (error) => {
+      this.failure = error;
+      Atomics.store(this.words, STATE, ENDED);
+    }).unref();
   }
 
   get state(): "starting" | "idle" | "calling" | "ended" {

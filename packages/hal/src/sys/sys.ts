@@ -58,6 +58,8 @@ export interface Sys {
    * and must stay referenced until the call that uses the address has returned.
    */
   addressOf(bytes: Uint8Array): bigint;
+  /** See `Ffi.workerPrelude`. */
+  workerPrelude(): string;
   /**
    * Starts to watch a non-blocking descriptor.
    * @throws {DeviceError} naming `path`, if it cannot be watched.
@@ -139,6 +141,7 @@ function bindSys(ffi: Ffi): Sys {
     background: () => background ??= bindBackground(ffi, sys),
     sockets: () => sockets ??= bindSockets(ffi, sys, orErrno),
     addressOf: ffi.addressOf,
+    workerPrelude: ffi.workerPrelude,
     watch(fd, path): Watch {
       if (reactor === undefined || reactor.isClosed) reactor = new Reactor(epoll, path);
       return new Watch(reactor, fd, path);

@@ -1,4 +1,4 @@
-import { getSystemErrorMap } from "node:util";
+import util from "node:util";
 import { StreamError } from "../errors.ts";
 import { type Address, formatAddress } from "./address.ts";
 
@@ -54,5 +54,6 @@ let systemTexts: Map<string, string> | undefined;
 
 function systemText(code: string | undefined): string | undefined {
   if (code === "ENOTFOUND") return "no such host";
-  return (systemTexts ??= new Map(getSystemErrorMap().values())).get(code ?? "");
+  // Deno up to 2.8.0 and Bun up to 1.3 have no such table, so their own message is used.
+  return (systemTexts ??= new Map(util.getSystemErrorMap?.().values())).get(code ?? "");
 }

@@ -19,11 +19,11 @@ export class WorkerEndpoint extends BackgroundSink implements Source {
   private readonly isReadable: boolean;
   private readonly reading = new BackgroundCall(
     "a worker to read",
-    () => this.run<Uint8Array | null>("read"),
+    () => this.whenOpen(() => this.thread.read()),
   );
   private readonly flushing = new BackgroundCall(
     "a worker to flush",
-    () => this.run<void>("flush"),
+    () => this.whenOpen(() => this.thread.run("flush")),
   );
 
   constructor(thread: EndpointThread, isReadable: boolean) {
@@ -57,7 +57,7 @@ export class WorkerEndpoint extends BackgroundSink implements Source {
   }
 
   protected send(bytes: Uint8Array): Promise<number> {
-    return this.run("write", bytes);
+    return this.whenOpen(() => this.thread.run("write", bytes));
   }
 
   pollFlush(cx: Context): Poll<void> {
@@ -75,8 +75,8 @@ export class WorkerEndpoint extends BackgroundSink implements Source {
     if (!this.isReadable && forgotten.unregister(this)) closeAndLog(this.thread);
   }
 
-  private run<T>(name: "read" | "write" | "flush", bytes?: Uint8Array): Promise<T> {
+  private whenOpen<T>(call: () => Promise<T>): Promise<T> {
     // The closure keeps this endpoint from being collected, and so closed, during the call.
-    return this.thread.open().then(() => this.thread.run<T>(name, bytes)).finally(() => this);
+    return this.thread.open().then(call).finally(() => this);
   }
 }

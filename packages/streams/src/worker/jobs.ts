@@ -1,53 +1,35 @@
-// Runs in the worker, which serves one stream.
-import { UsageError } from "@pendant/futures";
-import { transfer } from "@pendant/task/worker";
-import { describe } from "../options.ts";
-import type { BlockingSink, BlockingSource } from "./blocking.ts";
+/** What the worker of one stream does. */
+export interface Jobs {
+  /** Makes the endpoint and lists which of `read` and `write` it has, if `name` is a function. */
+  open(name: string, args: readonly unknown[]): string[] | undefined;
+  read(): unknown;
+  write(bytes: Uint8Array): number;
+  flush(): void;
+  close(): void;
+}
 
-/** Smaller chunks reach the other thread faster as copies. */
-const MOVE_FROM = 4096;
-
-let endpoint: BlockingSource & BlockingSink | undefined;
-
-export async function open(
-  module: string,
-  name: string,
-  args: readonly unknown[],
-  methods: readonly ("read" | "write")[],
-): Promise<void> {
-  const make = (await import(module))[name];
-  if (typeof make !== "function") {
-    throw new UsageError(
-      `${module} must export a function that gives the endpoint, as "${name}". ` +
-        "The `name` option picks another export.",
-    );
+// The exports of a CommonJS module are in its `default`. A source may reuse its buffer.
+const SOURCE = `
+  let endpoint;
+  export async function open(name, args) {
+    const make = [module[name], module.default?.[name]].find((each) => typeof each === "function");
+    if (make === undefined) return;
+    endpoint = await make(...args);
+    return ["read", "write"].filter((method) => typeof endpoint?.[method] === "function");
   }
-  endpoint = await make(...args);
-  const missing = methods.find((method) => typeof endpoint?.[method] !== "function");
-  if (missing !== undefined) {
-    throw new UsageError(`What "${name}" gave has no ${missing}() method.`);
+  export async function read() {
+    const chunk = await endpoint.read();
+    return chunk instanceof Uint8Array ? new Uint8Array(chunk) : chunk;
   }
-}
-
-export async function read(): Promise<Uint8Array | null> {
-  const chunk = await endpoint!.read();
-  if (chunk === null) return null;
-  if (chunk !== undefined && !(chunk instanceof Uint8Array)) {
-    throw new UsageError(`read() must give bytes, null or undefined, not ${describe(chunk)}.`);
+  export async function write(bytes) {
+    const { length } = bytes;
+    return await endpoint.write(bytes) ?? length;
   }
-  const copy = new Uint8Array(chunk ?? []);
-  return copy.length < MOVE_FROM ? copy : transfer(copy);
-}
+  export async function flush() { await endpoint.flush?.(); }
+  export async function close() { await endpoint?.close?.(); }`;
 
-export async function write(bytes: Uint8Array): Promise<number> {
-  const { length } = bytes;
-  return await endpoint!.write(bytes) ?? length;
-}
-
-export async function flush(): Promise<void> {
-  await endpoint!.flush?.();
-}
-
-export async function close(): Promise<void> {
-  await endpoint?.close?.();
+/** The job module for the endpoints of `module`. It is text, since a bundle has no file of ours. */
+export function jobsFor(module: string): string {
+  const load = `const module = await import(${JSON.stringify(module)});`;
+  return `data:text/javascript,${encodeURIComponent(load + SOURCE.replace(/\s+/g, " "))}`;
 }

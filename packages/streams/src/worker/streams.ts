@@ -80,6 +80,6 @@ function endpoint(
   { name = "default", args = [] }: WorkerOptions = {},
   methods: readonly ("read" | "write")[],
 ): WorkerEndpoint {
-  const thread = new EndpointThread(String(module), name, args, methods);
+  const thread = new EndpointThread({ module: String(module), name, args, methods });
   return new WorkerEndpoint(thread, methods.includes("read"));
 }

@@ -2,6 +2,7 @@ import type { Buffer } from "node:buffer";
 import process from "node:process";
 import { DeviceError, type DeviceErrorKind } from "../../errors.ts";
 import { hasNativeBackEnd } from "../../sys/ffi/choose.ts";
+import { requireOptional } from "../../sys/optional-package.ts";
 
 const PACKAGE = "@serialport/bindings-cpp";
 /** Its name where an override has given the usual one to @pendant/serialport. */
@@ -87,10 +88,9 @@ export function loadBinding(operation: string, path: string): Binding {
 }
 
 function requireBinding(): BindingModule {
-  const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);
-  const module: BindingModule = require(PACKAGE);
+  const module = requireOptional<BindingModule>(PACKAGE);
   try {
-    return module.isPendant ? require(ALIAS) : module;
+    return module.isPendant ? requireOptional(ALIAS) : module;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "MODULE_NOT_FOUND") return module;
     throw error;

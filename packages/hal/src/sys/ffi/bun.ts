@@ -18,6 +18,7 @@ const WORKER_PRELUDE = `
   }).symbols[name];
   const errnos = new Int32Array(ffi.toArrayBuffer(bind("__errno_location", [], "ptr")(), 0, 4));
   const errno = () => errnos[0];
+  const addressOf = (bytes) => BigInt(ffi.ptr(bytes));
 `;
 
 /** Calls C through `bun:ffi`. */

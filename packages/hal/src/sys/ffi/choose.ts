@@ -1,5 +1,6 @@
 import process from "node:process";
 import { DeviceError, type DeviceErrorKind } from "../../errors.ts";
+import { requireOptional } from "../optional-package.ts";
 import { bunFfi } from "./bun.ts";
 import { denoFfi } from "./deno.ts";
 import type { Ffi } from "./ffi.ts";
@@ -45,8 +46,7 @@ export function chooseFfi(path: string): Ffi {
     if ("Bun" in globalThis) return bunFfi();
     const builtIn = builtInFfi();
     if (builtIn !== undefined) return nodeFfi(builtIn);
-    const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);
-    return koffiFfi(require("koffi"));
+    return koffiFfi(requireOptional("koffi"));
   } catch (cause) {
     const { code, name, message } = cause as NodeJS.ErrnoException;
     const [kind, reason] = REMEDIES[code ?? name] ??

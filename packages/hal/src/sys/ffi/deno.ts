@@ -23,6 +23,7 @@ const WORKER_PRELUDE = `
   const errnoAt = bind("__errno_location", [], "pointer")();
   const errnos = new Int32Array(Deno.UnsafePointerView.getArrayBuffer(errnoAt, 4));
   const errno = () => errnos[0];
+  const addressOf = (bytes) => Deno.UnsafePointer.value(Deno.UnsafePointer.of(bytes));
 `;
 
 let waitOnPool: ((...args: unknown[]) => Promise<number>) | undefined;

@@ -26,7 +26,7 @@ export interface Ffi {
   size(value: number | bigint): unknown;
   /** The address of the first byte. */
   addressOf(bytes: Uint8Array): bigint;
-  /** JavaScript that defines `bind`, for "i32" results, and `errno` in a worker made from text. */
+  /** JavaScript that defines `bind`, for "i32" results, `errno` and `addressOf` in a text worker. */
   workerPrelude(): string;
   /** Makes the poller that suits this runtime and thread. */
   poller(epoll: Epoll): Poller;

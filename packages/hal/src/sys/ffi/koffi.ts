@@ -1,4 +1,5 @@
 import process from "node:process";
+import { ownLocation } from "../optional-package.ts";
 import { type Call, type Epoll, type Ffi, LIBC, type Poller, pollFromC } from "./ffi.ts";
 import { socketPollers } from "./socket-poller.ts";
 
@@ -29,10 +30,11 @@ export function koffiFfi(koffi: Koffi): Ffi {
     addressOf: (bytes) => koffi.address(bytes),
     workerPrelude: () => `
       const { createRequire } = process.getBuiltinModule("node:module");
-      const koffi = createRequire(${JSON.stringify(import.meta.url)})("koffi");
+      const koffi = createRequire(${JSON.stringify(ownLocation())})("koffi");
       const [libc, types] = [koffi.load("${LIBC}"), ${JSON.stringify(TYPES)}];
       const bind = (name, parameters) => libc.func(name, "int", parameters.map((key) => types[key]));
       const errno = () => koffi.errno();
+      const addressOf = (bytes) => koffi.address(bytes);
     `,
     poller: isMainThread ? (epoll) => koffiPoller(koffi, epoll) : socketPollers(bind),
   };

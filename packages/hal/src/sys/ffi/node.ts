@@ -31,6 +31,7 @@ const WORKER_PRELUDE = `
   const errnoAt = bind("__errno_location", [], "ptr")();
   const errnos = new Int32Array(ffi.toArrayBuffer(errnoAt, 4, false));
   const errno = () => errnos[0];
+  const addressOf = (bytes) => ffi.getRawPointer(bytes);
 `;
 
 /** A library that is collected takes its functions and callbacks with it. */

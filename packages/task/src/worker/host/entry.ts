@@ -1,7 +1,7 @@
 import { SERVE_KEY } from "../transport/protocol.ts";
 
-/** The serving side, for a job module that does not import it. */
-export const SERVE_URL: string = new URL(
+/** The serving side, for a job module that does not import it. A CommonJS bundle has no URL. */
+export const SERVE_URL: string | undefined = import.meta.url && new URL(
   `../inside/serve.${import.meta.url.endsWith(".ts") ? "ts" : "js"}`,
   import.meta.url,
 ).href;

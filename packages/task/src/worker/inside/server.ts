@@ -121,7 +121,10 @@ export class Server {
   private find(name: string): unknown {
     const { jobs } = this;
     if (typeof jobs[name] === "function") return jobs[name];
-    const names = Object.keys(jobs).filter((key) => typeof jobs[key] === "function");
+    // Node lists only those exports of a CommonJS module that it can see without running it.
+    const all: Jobs = { ...jobs, ...jobs.default as Jobs };
+    const names = Object.keys(all).filter((key) => typeof all[key] === "function");
+    if (names.includes(name)) return all[name];
     throw new UsageError(
       `${this.data.module} exports no function "${name}". It has: ${names.join(", ")}.`,
     );
