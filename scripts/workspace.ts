@@ -8,6 +8,7 @@ export const LAYERS = ["futures", "sync", "task", "streams", "hal", "serialport"
 export interface Manifest {
   readonly name: string;
   readonly version: string;
+  readonly engines?: { readonly node: string };
   readonly exports: Record<string, unknown>;
   readonly dependencies?: Record<string, string>;
   readonly devDependencies?: Record<string, string>;

@@ -37,7 +37,9 @@ function publish(name: string): void {
     `repository.url=git+${server}/${repository}.git`,
     `repository.directory=${dirname(path)}`,
   );
-  npm("publish", "--access", "public", ...process.argv.slice(2));
+  // npm refuses a prerelease that has no tag, lest it become what `npm install` gives.
+  const tag = /^[\d.]+-/.test(version) ? "next" : "latest";
+  npm("publish", "--access", "public", "--tag", tag, ...process.argv.slice(2));
 }
 
 [...left.keys()].sort().forEach(publish);

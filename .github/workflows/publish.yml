@@ -24,8 +24,6 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-          # This makes npm read NODE_AUTH_TOKEN.
-          registry-url: https://registry.npmjs.org
       - run: npm install --global npm@11.19.1
       - name: Check that the tag is the version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
@@ -34,6 +32,3 @@ jobs:
       - run: node_modules/.bin/deno publish
       - name: Publish to npm, dependencies first
         run: node .github/scripts/publish-npm.ts --provenance
-        env:
-          # Set only while some package is new to npm.
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}

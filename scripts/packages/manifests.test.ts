@@ -1,12 +1,13 @@
 // What the registries would be given.
 import assert from "node:assert/strict";
-import { globSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { test } from "node:test";
-import { entryPoints, LAYERS, readManifest } from "../workspace.ts";
+import { LEAST_VERSIONS } from "../../packages/futures/src/least-versions.ts";
+import { LAYERS, readManifest } from "../workspace.ts";
 import { pack, succeed } from "./support.ts";
 
-const { version, dependencies: bundled } = readManifest("package.json");
+const { version } = readManifest("package.json");
 const tarballs = pack();
 
 test("JSR's dry run accepts every package", () => {
@@ -21,8 +22,12 @@ for (const layer of LAYERS) {
   test(`${layer} has the project's version, and depends on exactly that version`, () => {
     const own = Object.entries(npm.dependencies ?? {})
       .flatMap(([name, range]) => name.startsWith("@pendant/") ? [range] : []);
-    const versions = [npm.version, jsr.version, bundled[npm.name], ...own];
+    const versions = [npm.version, jsr.version, ...own];
     assert.deepEqual(new Set(versions), new Set([version]));
+  });
+
+  test(`${layer} names the least Node`, () => {
+    assert.equal(`${npm.engines!.node}.0`, `>=${LEAST_VERSIONS.Node}`);
   });
 
   test(`${layer} exports the same modules on npm and JSR`, () => {
@@ -50,14 +55,3 @@ for (const layer of LAYERS) {
     succeed(["attw", "--profile", "esm-only", tarball]);
   });
 }
-
-test("the umbrella has a module and its types for each entry point, and nothing else", () => {
-  const expected = entryPoints().flatMap(({ specifier }) =>
-    ["js", "d.ts"].map((extension) => [
-      `${specifier.replace("@pendant", "umbrella")}.${extension}`,
-      `export ${specifier.endsWith("/lint") ? "{ default }" : "*"} from "${specifier}";\n`,
-    ])
-  );
-  const actual = globSync("umbrella/**/*.*").map((file) => [file, readFileSync(file, "utf8")]);
-  assert.deepEqual(Object.fromEntries(actual), Object.fromEntries(expected));
-});

@@ -3,11 +3,9 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import process from "node:process";
 import { after } from "node:test";
+import { olderRuntime } from "../older-runtimes.ts";
 import { LAYERS, readManifest } from "../workspace.ts";
-
-const OLDER_NODES = { 22: "22.24.0", 24: "24.24.0" };
 
 /** Runs a command, which must succeed, and gives its output. */
 export function succeed([command, ...args]: string[], cwd = "."): string {
@@ -29,12 +27,9 @@ export function install(project: string, ...packages: string[]): void {
   succeed(["npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...packages], project);
 }
 
-/** Installs an older Node, and gives its path. */
-export function olderNode(major: keyof typeof OLDER_NODES): string {
-  const folder = newProject();
-  const name = `node-linux-${process.arch}`;
-  install(folder, `${name}@${OLDER_NODES[major]}`);
-  return join(folder, "node_modules", name, "bin/node");
+/** The path of an older Node. */
+export function olderNode(major: 22 | 24): string {
+  return olderRuntime(`node${major}`).command;
 }
 
 /** A tool at the version that the checkout uses, as `npm install` takes it. */
