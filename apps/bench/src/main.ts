@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { publish, report } from "./report/write.ts";
 import { linesOf, type Samples } from "./results.ts";
-import { FRAMEWORKS, isPeer, type Row, type Runtime, RUNTIMES } from "./row.ts";
+import { type AnyRow, FRAMEWORKS, isPeer, type Runtime, RUNTIMES } from "./row.ts";
 import { takeSample } from "./sample.ts";
 import { describeSetting, load, save } from "./saved.ts";
 import { stageStd, stdVersion } from "./std.ts";
@@ -93,19 +93,19 @@ if (flags.std !== undefined) {
 
 /** A row, and the file that it is found in. */
 interface Entry {
-  readonly row: Row;
+  readonly row: AnyRow;
   readonly file: string;
 }
 
 async function loadRows(): Promise<Entry[]> {
   const files = globSync(folder("./rows/*.ts")).sort().map((path) => pathToFileURL(path).href);
   const entries = files.map(async (file) =>
-    ((await import(file)).rows as Row[]).map((row) => ({ row, file }))
+    ((await import(file)).rows as AnyRow[]).map((row) => ({ row, file }))
   );
   return (await Promise.all(entries)).flat();
 }
 
-function contendersOf(row: Row, runtime: Runtime): string[] {
+function contendersOf(row: AnyRow, runtime: Runtime): string[] {
   return Object.keys(row.contenders).filter((name) => row.only?.[name]?.includes(runtime) ?? true);
 }
 
@@ -127,7 +127,7 @@ function measure({ row, file }: Entry, samples: Samples, round: number): void {
       if (failed.has(title) || own[contender]?.length >= round) continue;
       try {
         const job = { file, row: row.name, contender, fromSource: flags.source };
-        own[contender] = [...own[contender] ?? [], takeSample(runtime, job)];
+        own[contender] = [...own[contender] ?? [], takeSample(runtime, row, job)];
       } catch (error) {
         console.error(`${title}: ${(error as Error).message}`);
         failed.add(title);

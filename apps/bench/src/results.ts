@@ -1,4 +1,4 @@
-import { FRAMEWORKS, isPeer, type Metric, metricsOf, type Row, type Runtime } from "./row.ts";
+import { type AnyRow, FRAMEWORKS, isPeer, type Metric, metricsOf, type Runtime } from "./row.ts";
 import type { Sample } from "./sample.ts";
 
 /** One contender's figure, over all its processes. */
@@ -11,7 +11,7 @@ export interface Figure {
 }
 
 /** One metric of one row on one runtime. */
-export interface Line extends Metric, Pick<Row, "growth"> {
+export interface Line extends Metric, Pick<AnyRow, "growth"> {
   readonly name: string;
   readonly runtime: Runtime;
   /** What it counts towards in a median. Footprints and further metrics count towards nothing. */
@@ -34,7 +34,7 @@ function summarise(samples: Sample[], metric: string): Figure {
 }
 
 /** Turns a row's samples into its lines. */
-export function linesOf(row: Row, samples: Samples): Line[] {
+export function linesOf(row: AnyRow, samples: Samples): Line[] {
   return Object.entries(metricsOf(row)).flatMap(([metric, scale], index) =>
     Object.entries(samples).map(([runtime, byContender]) => {
       const figures: Record<string, Figure> = {};

@@ -37,7 +37,7 @@ interface Common {
   readonly standIn?: Readonly<Record<string, Runtime>>;
   /** Rows of one workload count once in a median, together. By default a row is its own. */
   readonly workload?: string;
-  /** A row that measures something other than speed, and so counts in no median. */
+  /** A row that counts in no median: a whole program, or a measure of something other than speed. */
   readonly footprint?: boolean;
   /** A row that `--quick` runs. */
   readonly headline?: boolean;
@@ -65,6 +65,17 @@ export interface MeasuredRow extends Common {
 
 export type Row = TimedRow | MeasuredRow;
 
+/** The names of the whole programs' rows begin so. */
+export const WHOLE = "whole: ";
+
+/** A row whose contenders are standalone programs. Each is given as its flags for whole/measure.ts. */
+export interface WholeRow extends Omit<MeasuredRow, "contenders"> {
+  readonly program: string;
+  readonly contenders: Readonly<Record<string, readonly string[]>>;
+}
+
+export type AnyRow = Row | WholeRow;
+
 export function isOwn(contender: string): boolean {
   return contender === OUTSIDE || (OWN as readonly string[]).includes(contender);
 }
@@ -74,6 +85,6 @@ export function isPeer(contender: string): boolean {
 }
 
 /** The metrics of any row. A timed one has a single, unnamed metric. */
-export function metricsOf(row: Row): Readonly<Record<string, Metric>> {
+export function metricsOf(row: AnyRow): Readonly<Record<string, Metric>> {
   return "metrics" in row ? row.metrics : { "": { unit: "ns", better: "lower" } };
 }

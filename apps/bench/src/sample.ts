@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import type { Runtime } from "./row.ts";
+import type { AnyRow, Runtime } from "./row.ts";
 
 const TIME_LIMIT_MS = 90_000;
 
@@ -19,27 +19,41 @@ export interface Sample {
   readonly deviation: number;
 }
 
-function flags(runtime: Runtime, { fromSource }: Job): string[] {
-  if (runtime !== "deno") {
-    return ["--expose-gc", ...(fromSource ? ["--conditions=pendant-source"] : [])];
-  }
+/** What a runtime needs to run a file on Pendant's sources, or on its built packages. */
+export function runtimeFlags(runtime: Runtime, fromSource: boolean): string[] {
+  if (runtime !== "deno") return fromSource ? ["--conditions=pendant-source"] : [];
   // The workspace's deno.json is what points Deno at the sources.
   return [
     "run",
     "--allow-all",
-    "--v8-flags=--expose-gc",
     ...(fromSource ? [] : ["--no-config", "--node-modules-dir=manual"]),
   ];
 }
 
-/** Runs `job` in a fresh process. It throws if the contender fails, hangs or gives a wrong result. */
-export function takeSample(runtime: Runtime, job: Job): Sample {
-  const script = fileURLToPath(new URL("./contender.ts", import.meta.url));
-  const { status, stdout, stderr, error } = spawnSync(
+function commandOf(runtime: Runtime, row: AnyRow, job: Job): string[] {
+  const script = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+  if ("program" in row) {
+    const flags = [...row.contenders[job.contender], ...(job.fromSource ? ["--source"] : [])];
+    return ["node", "--no-warnings", script("./whole/measure.ts"), row.program, runtime, ...flags];
+  }
+  return [
     runtime,
-    [...flags(runtime, job), script, JSON.stringify(job)],
-    { encoding: "utf8", timeout: TIME_LIMIT_MS, killSignal: "SIGKILL" },
-  );
+    ...runtimeFlags(runtime, job.fromSource),
+    runtime === "deno" ? "--v8-flags=--expose-gc" : "--expose-gc",
+    script("./contender.ts"),
+    JSON.stringify(job),
+  ];
+}
+
+/** Runs `job` in a fresh process. It throws if the contender fails, hangs or gives a wrong result. */
+export function takeSample(runtime: Runtime, row: AnyRow, job: Job): Sample {
+  const [command, ...args] = commandOf(runtime, row, job);
+  const { status, stdout, stderr, error } = spawnSync(command, args, {
+    encoding: "utf8",
+    timeout: TIME_LIMIT_MS,
+    // The load of a whole program must get the chance to end that program.
+    killSignal: "program" in row ? "SIGTERM" : "SIGKILL",
+  });
   if (status !== 0) throw error ?? new Error(stderr.trim().split("\n").slice(0, 12).join("\n"));
   return JSON.parse(stdout.trim().split("\n").at(-1)!);
 }

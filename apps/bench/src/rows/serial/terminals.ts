@@ -9,16 +9,21 @@ const { functions: libc } = ffi.dlopen("libc.so.6", {
   ptsname: { arguments: ["i32"], return: "pointer" },
 });
 
-/** Makes `count` pseudo-terminals, gives `attach` the device's end of each, and prints their paths. */
-export function offerTerminals(count: number, attach: (master: number) => void): void {
-  const paths = Array.from({ length: count }, () => {
+/** Makes pseudo-terminals. `master` is the device's end of each, and `path` is its port. */
+export function makeTerminals(count: number): { master: number; path: string }[] {
+  return Array.from({ length: count }, () => {
     const master = openSync("/dev/ptmx", O_RDWR | O_NOCTTY);
     libc.unlockpt(master);
     const path = ffi.toString(libc.ptsname(master))!;
     // A read of the master fails once the last holder of its port has gone.
     openSync(path, O_RDWR | O_NOCTTY);
-    attach(master);
-    return path;
+    return { master, path };
   });
-  console.log(JSON.stringify(paths));
+}
+
+/** Makes `count` pseudo-terminals, gives `attach` the device's end of each, and prints their paths. */
+export function offerTerminals(count: number, attach: (master: number) => void): void {
+  const terminals = makeTerminals(count);
+  for (const { master } of terminals) attach(master);
+  console.log(JSON.stringify(terminals.map(({ path }) => path)));
 }
