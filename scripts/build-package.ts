@@ -1,13 +1,14 @@
-// Builds the package in the current folder. With --merge, the modules of its main entry become
-// one file, because Node spends about half a millisecond on each module that it loads.
+// Builds the package in the current folder. The modules of each entry become one file, because Node
+// spends about half a millisecond on each module that it loads.
 import { execSync } from "node:child_process";
 import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { relative, resolve } from "node:path";
-import process from "node:process";
+import { dirname, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type OutputOptions, rollup } from "rollup";
 import { withLocalBindings } from "./build/local-bindings.ts";
 import { Module, specialise } from "./build/specialise.ts";
+
+const DIST = resolve("dist");
 
 async function merge(): Promise<void> {
   const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -18,11 +19,13 @@ async function merge(): Promise<void> {
     input: Object.fromEntries(inputs.map((file) => [relative("dist", file).slice(0, -3), file])),
     external: /^(@pendant\/|node:)/,
     treeshake: false,
+    context: "undefined",
   });
+  const folders = entries.map((file) => dirname(resolve(file))).filter((dir) => dir !== DIST);
   const output: OutputOptions = {
     dir: "dist",
     manualChunks: (file) =>
-      /^(worker|testing|thread|lint|http)\b|\bmod\.js$/.test(relative("dist", file))
+      folders.some((folder) => file.startsWith(folder + sep)) || file === resolve(DIST, "mod.js")
         ? null
         : "core",
     chunkFileNames: "[name].js",
@@ -53,6 +56,8 @@ function optimise(): void {
 }
 
 rmSync("dist", { recursive: true, force: true });
-execSync("tsc", { stdio: "inherit" });
-if (process.argv.includes("--merge")) await merge();
+// Editors read the comments from the declarations. In the code they would only slow its loading.
+execSync("tsc --emitDeclarationOnly", { stdio: "inherit" });
+execSync("tsc --noCheck --removeComments --declaration false", { stdio: "inherit" });
+await merge();
 optimise();

@@ -1,5 +1,4 @@
 import type { Socket } from "node:net";
-import tls from "node:tls";
 import { checkOptions, type Future } from "@pendant/futures";
 import { addressOf } from "./address.ts";
 import {
@@ -12,7 +11,7 @@ import {
 } from "./connection.ts";
 import { dial } from "./dial.ts";
 import { Opening } from "./opening.ts";
-import { clientTls, type ClientTlsOptions, noteSecured } from "./tls.ts";
+import { clientTls, type ClientTlsOptions, loadTls, noteSecured } from "./tls.ts";
 
 /** Where to connect, and how. Its `timeout` limits the connecting too. */
 export interface ConnectOptions extends ConnectionOptions {
@@ -61,7 +60,7 @@ export function connect(options: ConnectOptions): Future<Connection> {
       // A peer that resets at once has no address any more.
       ends = { local, remote: remote.port === 0 ? address : remote };
       if (!secure) return onOpen();
-      const secured = socket = tls.connect({ ...secure, socket: transport });
+      const secured = socket = loadTls().connect({ ...secure, socket: transport });
       secured.on("error", onError).once("secureConnect", () => {
         noteSecured(secured, transport);
         onOpen();

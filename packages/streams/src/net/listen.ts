@@ -1,5 +1,4 @@
 import net from "node:net";
-import tls from "node:tls";
 import { checkInteger, checkOptions, type Future, UsageError } from "@pendant/futures";
 import { codeOf } from "../endpoints/host.ts";
 import { type Address, addressOf, nodeAddress } from "./address.ts";
@@ -9,7 +8,7 @@ import { requirePermission } from "./deno.ts";
 import { Listener } from "./listener.ts";
 import { Opening } from "./opening.ts";
 import { closerOf, removeIfStale } from "./socket-file.ts";
-import { serverTls, type TlsOptions } from "./tls.ts";
+import { loadTls, serverTls, type TlsOptions } from "./tls.ts";
 
 /** Where to listen, and the settings of each connection that is accepted. */
 export interface ListenOptions extends ConnectionOptions {
@@ -68,7 +67,7 @@ export function listen(options: ListenOptions): Future<Listener> {
   return new Opening("listen on", address, (onOpen, onError) => {
     requirePermission(address);
     const server = secure
-      ? tls.createServer(secure)
+      ? loadTls().createServer(secure)
       : net.createServer({ allowHalfOpen: true, pauseOnConnect: true });
     const backlog = new Backlog(server, address, capacity, secure !== undefined);
     const bind = (): void =>

@@ -1,8 +1,14 @@
 import { isIP, type Socket } from "node:net";
+import process from "node:process";
 import type tls from "node:tls";
 import { checkOptions, UsageError } from "@pendant/futures";
 import { SharedState } from "../endpoints/node-stream.ts";
 import { mendTls } from "./deno.ts";
+
+/** Loading it costs as much time and memory as the rest of this entry, so it waits for its use. */
+export function loadTls(): typeof tls {
+  return process.getBuiltinModule("node:tls");
+}
 
 /** The text of a key or of certificates, in PEM form. It is not a file's name. */
 export type Pem = string | Uint8Array;
