@@ -1,4 +1,5 @@
-// Runs the static checks, or some of them: `npm run check -- [name]...`
+// Runs the static checks, or some of them: `npm run check -- [name]... [path]...`
+// Paths narrow `examples` and `snippets` to some files or folders.
 import { spawnSync } from "node:child_process";
 import { globSync } from "node:fs";
 import process from "node:process";
@@ -7,6 +8,8 @@ import process from "node:process";
 const SOURCES = globSync(["{packages,apps}/*/src/**/*.ts", "{examples,scripts}/**/*.ts"], {
   exclude: ["**/*.test.ts"],
 });
+
+const paths = process.argv.slice(2).filter((arg) => /[./]/.test(arg));
 
 const CHECKS: Record<string, string[]> = {
   format: ["deno", "fmt", "--check"],
@@ -17,12 +20,12 @@ const CHECKS: Record<string, string[]> = {
   floating: ["oxlint", ...SOURCES],
   layering: ["node", "scripts/checks/layering.ts"],
   comments: ["node", "scripts/checks/doc-comments.ts"],
-  snippets: ["node", "scripts/checks/snippets.ts"],
+  snippets: ["node", "scripts/checks/snippets.ts", ...paths],
   self: ["node", "--test", "scripts/{build,checks,lint,test-runner}/*.test.ts"],
-  examples: ["node", "scripts/checks/examples.ts"],
+  examples: ["node", "scripts/checks/examples.ts", ...paths],
 };
 
-const chosen = process.argv.slice(2);
+const chosen = process.argv.slice(2).filter((arg) => !paths.includes(arg));
 const unknown = chosen.find((name) => !Object.hasOwn(CHECKS, name));
 if (unknown !== undefined) {
   console.error(`There is no check "${unknown}". Choose from: ${Object.keys(CHECKS).join(", ")}.`);

@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, globSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
+import { LAYERS } from "../workspace.ts";
 import { plant } from "./plant.ts";
 
 /** Runs a check that must fail, and gives what `pattern` captures in its output. */
@@ -187,28 +188,92 @@ test("the snippet check takes the blocks under @example, and no others", () => {
   ]);
 });
 
-test("the example check finds a bare function or class, and a published @internal member", () => {
-  using folder = plant({
+/** A doc comment whose example has these lines. */
+function example(flag, ...lines) {
+  return ["/**", "@example", "```ts" + flag, ...lines, "```"].join("\n * ") + "\n */";
+}
+
+/** A workspace whose futures package has `files`, and whose other packages are empty. */
+function plantFutures(files) {
+  const exports = { ".": "./mod.ts", "./internal": "./internal.ts", "./driver": "./driver.ts" };
+  return plant({
+    ...Object.fromEntries(LAYERS.map((layer) => [
+      `packages/${layer}/deno.json`,
+      [JSON.stringify({ name: `@pendant/${layer}`, exports: layer === "futures" ? exports : {} })],
+    ])),
+    "packages/futures/internal.ts": ["export function forSiblings(): void {}"],
+    "packages/futures/driver.ts": ["export function forExecutors(): void {}"],
+    ...Object.fromEntries(
+      Object.entries(files).map(([name, lines]) => [`packages/futures/${name}`, lines]),
+    ),
+  });
+}
+
+const EXAMPLES = ["node", resolve("scripts/checks/examples.ts")];
+
+test("the example check wants an example that is the export's own, uses it and asserts", () => {
+  using folder = plantFutures({
     "mod.ts": [
-      "/**\n * @example\n * ```ts\n * shown();\n * ```\n */",
+      example("", 'import { borrowed, shown } from "x";', "assert.ok(shown(borrowed()));"),
       "export function shown(): void;",
       "export function shown(count: number): void;",
       "export function shown(): void {}",
+      "export function borrowed(): void {}",
       "/** @example In words alone. */",
       "export function told(): void {}",
+      example("", 'import { idle } from "x";', 'assert.ok(a.idle("idle"), idler); // idle()'),
+      "export function idle(): void {}",
+      example("", 'import assert from "node:assert";', "silent(); // assert.ok(true)"),
+      "export function silent(): void {}",
+      example(" no-run", "// Not run: it needs a bus.", "excused();"),
+      "export function excused(): void {}",
+      example(" no-run", "assert.ok(unexcused());"),
+      "export function unexcused(): void {}",
       "export const arrow: () => void = () => {};",
       "export class Thing {}",
       "export class ThingError extends RangeError {}",
       "export const LIMIT: number = 1;",
     ],
+  });
+  assert.deepEqual(findings(/mod\.ts: (.*)/g, [...EXAMPLES, "packages"], folder.path), [
+    "Thing has no @example with a ts block.",
+    "ThingError has no @example with a ts block.",
+    "arrow has no @example with a ts block.",
+    "borrowed has no @example with a ts block.",
+    "idle has an example that does not use it.",
+    "silent has an example that asserts nothing.",
+    "told has no @example with a ts block.",
+    'unexcused has an example that lacks a line "// Not run: <reason>".',
+  ]);
+});
+
+test("the example check looks at the given paths, and only at what users import", () => {
+  using folder = plantFutures({
+    "mod.ts": ['export * from "./a.ts";', 'export * from "./ab/b.ts";', 'export * from "./c.ts";'],
+    "a.ts": ["export function a(): void {}"],
+    "ab/b.ts": ["export function b(): void {}"],
+    "c.ts": [example("", "assert.ok(c());"), "export function c(): void {}"],
+  });
+  const bare = (path) => findings(/(\w+) has no/g, [...EXAMPLES, path], folder.path);
+  assert.deepEqual(bare("packages"), ["a", "b"]);
+  assert.deepEqual(bare("packages/futures/a.ts"), ["a"]);
+  assert.deepEqual(bare("packages/futures/ab/"), ["b"]);
+  assert.deepEqual(bare("packages/misspelt"), []);
+  const passing = spawnSync("node", [EXAMPLES[1], "packages/futures/c.ts"], { cwd: folder.path });
+  assert.equal(passing.status, 0);
+});
+
+test("the example check finds an internal import, and a published @internal member", () => {
+  using folder = plantFutures({
+    "mod.ts": [
+      example("", 'import { Queue } from "@pendant/futures/internal";', "assert.ok(a(Queue));"),
+      "export function a(): void {}",
+    ],
     "mod.d.ts": ["export declare class Thing {", "  /** @internal */", "  state: number;", "}"],
   });
-  const files = ["mod.ts", "mod.d.ts"].map((name) => join(folder.path, name));
-  const command = ["node", "scripts/checks/examples.ts", ...files];
-  assert.deepEqual(findings(/([\w.:]+) (?:has no @example|publishes)/g, command), [
-    "Thing",
-    "arrow",
+  const command = [...EXAMPLES, "packages/futures/mod.ts", "packages/futures/mod.d.ts"];
+  assert.deepEqual(findings(/([\w.:]+) (?:imports an entry|publishes)/g, command, folder.path), [
     "mod.d.ts:2",
-    "told",
+    "mod.ts:4",
   ]);
 });

@@ -1,3 +1,6 @@
+/** A TypeScript block in Markdown: its indent, what follows the language, and its code. */
+export const BLOCKS = /^( *)```(?:ts|typescript)\b(.*)\n([^]*?)^\1```/gm;
+
 /** The Markdown under a source file's `@example` tags, with every other line left blank. */
 export function exampleText(source: string): string {
   let [isComment, isExample, isCode] = [false, false, false];

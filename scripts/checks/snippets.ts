@@ -1,14 +1,14 @@
 // Type-checks and lints every TypeScript block of the manual and of the `@example` tags, and runs
-// it on each runtime: `[page | source file]...`
+// it on each runtime: `[page | source file | folder]...`
 // A block fenced `ts no-run` is not run. One whose first line is a comment that names a file, such
 // as `// jobs.ts`, is saved under that name for the other blocks of its page to import.
 import { execFile } from "node:child_process";
-import { globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import process from "node:process";
 import { FROM_SOURCE, scratchFolder } from "../workspace.ts";
-import { exampleText } from "./example-text.ts";
+import { BLOCKS, exampleText } from "./example-text.ts";
 import { report } from "./report.ts";
 
 const PAGES = [
@@ -17,7 +17,6 @@ const PAGES = [
   "docs/**/*.md",
   "packages/*/src/**/*.ts",
 ];
-const BLOCKS = /^( *)```(?:ts|typescript)\b(.*)\n([^]*?)^\1```/gm;
 const TIME_LIMIT_MS = 30_000;
 
 interface Snippet {
@@ -56,8 +55,12 @@ function attempt(what: string, [command, ...args]: string[], options = {}): Prom
 }
 
 using scratch = scratchFolder();
-const given = process.argv.slice(2);
-const snippets = (given.length > 0 ? given : globSync(PAGES))
+const given = process.argv.slice(2).flatMap((path) =>
+  statSync(path).isDirectory()
+    ? globSync(PAGES).filter((page) => !relative(path, page).startsWith(".."))
+    : path
+);
+const snippets = (process.argv.length > 2 ? given : globSync(PAGES))
   .flatMap((page) => extract(page, resolve(join(scratch.path, page))));
 
 if (snippets.length > 0) {
