@@ -29,8 +29,15 @@ class Boxed<T> extends Future<T> {
  * @throws {UsageError} if given a task, a promise or anything else with no `pend`.
  * @example
  * ```ts
- * import { boxed } from "@pendant/futures";
- * console.log(await boxed({ pend: () => "ready" }));
+ * import assert from "node:assert/strict";
+ * import { boxed, PENDING, sleep } from "@pendant/futures";
+ *
+ * const warmUp = sleep(5);
+ * const reading = boxed({
+ *   pend: (cx) => warmUp.pend(cx) === PENDING ? PENDING : 21.5,
+ *   drop: () => warmUp.drop(),
+ * });
+ * assert.equal(await reading, 21.5);
  * ```
  */
 export function boxed<T>(pollable: Pollable<T>): Future<T> {

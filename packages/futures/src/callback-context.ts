@@ -7,12 +7,23 @@ import { systemClock } from "./time/system-clock.ts";
  * Polls futures for something that is not a task, and calls back when one wakes it.
  * @example
  * ```ts
- * import { CallbackContext, runInBackground, runningTask, sleep } from "@pendant/futures";
- * import { isPending } from "@pendant/futures/internal";
- * const wait = sleep(1);
- * const poll = (): void => console.log(isPending(wait.pend(cx)), runningTask());
- * const cx = new CallbackContext("a driver", () => runInBackground(poll));
+ * import assert from "node:assert/strict";
+ * import { CallbackContext, PENDING, runInBackground, ValueProvider } from "@pendant/futures";
+ *
+ * const replies = new ValueProvider<string>();
+ * const reply = replies.get();
+ * const { promise, resolve } = Promise.withResolvers<string>();
+ *
+ * // No task owns this wait, so no task's cancel can withdraw it.
+ * const cx = new CallbackContext("the modem driver", () => runInBackground(poll));
+ * function poll(): void {
+ *   const value = reply.pend(cx);
+ *   if (value !== PENDING) resolve(value);
+ * }
+ *
  * poll();
+ * replies.resolve("OK");
+ * assert.equal(await promise, "OK");
  * ```
  */
 export class CallbackContext extends Context {

@@ -5,9 +5,14 @@ import { UsageError } from "./errors.ts";
  * @throws {UsageError} for any other key, whatever its value, suggesting the nearest known one.
  * @example
  * ```ts
- * import { checkChoice, checkDelay, checkInteger, checkOptions } from "@pendant/futures";
- * checkOptions({ retries: 3, timeout: 5 }, ["retries", "timeout"], "ask");
- * console.log(checkInteger(3, "retries", 0), checkDelay(5), checkChoice(8, "bits", [7, 8]));
+ * import assert from "node:assert/strict";
+ * import { checkOptions } from "@pendant/futures";
+ *
+ * const settings = JSON.parse('{ "retrys": 3 }');
+ * assert.throws(
+ *   () => checkOptions(settings, ["retries", "timeout"], "openModem"),
+ *   /openModem has no option "retrys". Did you mean "retries"\?/,
+ * );
  * ```
  */
 export function checkOptions<Options extends object>(
@@ -28,6 +33,15 @@ export function checkOptions<Options extends object>(
  * Gives `value` back if it is a whole number from `min` to `max`. A `max` of `Infinity` allows
  * that value too. `what` starts the error message.
  * @throws {UsageError} otherwise.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { checkInteger } from "@pendant/futures";
+ *
+ * const checkUnit = (unit: number) => checkInteger(unit, "A Modbus unit", 1, 247);
+ * assert.equal(checkUnit(17), 17);
+ * assert.throws(() => checkUnit(300), /A Modbus unit must be a whole number from 1 to 247/);
+ * ```
  */
 export function checkInteger(value: number, what: string, min: number, max?: number): number {
   const isWhole = Number.isSafeInteger(value) || (value === Infinity && max === Infinity);
@@ -40,6 +54,14 @@ export function checkInteger(value: number, what: string, min: number, max?: num
  * Gives `ms` back if it is a usable time, and at least `min`. Zero and less mean now, and
  * `Infinity` never.
  * @throws {UsageError} for NaN, for less than `min`, and for anything that is not a number.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { checkDelay } from "@pendant/futures";
+ *
+ * assert.equal(checkDelay(250, "The settling time"), 250);
+ * assert.throws(() => checkDelay(Number("soon"), "The settling time"), /milliseconds, not NaN/);
+ * ```
  */
 export function checkDelay(ms: number, what = "A delay", min: number = -Infinity): number {
   if (typeof ms === "number" && ms >= min) return ms;
@@ -53,6 +75,15 @@ export function checkDelay(ms: number, what = "A delay", min: number = -Infinity
 /**
  * Gives `value` back if it is one of `choices`.
  * @throws {UsageError} otherwise.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { checkChoice } from "@pendant/futures";
+ *
+ * const checkGain = (gain: number) => checkChoice(gain, "The gain", [1, 2, 4]);
+ * assert.equal(checkGain(2), 2);
+ * assert.throws(() => checkGain(3), /The gain must be one of 1, 2, 4, not 3/);
+ * ```
  */
 export function checkChoice<T>(value: T, what: string, choices: readonly T[]): T {
   if (choices.includes(value)) return value;

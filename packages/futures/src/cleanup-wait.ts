@@ -7,8 +7,23 @@ const cleanupWaits = new WeakSet<Future<unknown>>();
  * does not withdraw it, so that `await using` ends only when the resource has closed.
  * @example
  * ```ts
- * import { cleanupWait, sleep } from "@pendant/futures";
- * await using _ = { [Symbol.asyncDispose]: () => cleanupWait(sleep(1)) };
+ * import assert from "node:assert/strict";
+ * import { cleanupWait, map, never, sleep, TimeoutError } from "@pendant/futures";
+ * import { run, withTimeout } from "@pendant/task";
+ *
+ * const valve = {
+ *   isOpen: true,
+ *   [Symbol.asyncDispose]: () => cleanupWait(map(sleep(5), () => void (valve.isOpen = false))),
+ * };
+ *
+ * async function fill(): Promise<void> {
+ *   await using _open = valve;
+ *   await never();
+ * }
+ *
+ * // With no cleanup window, the cancel would cut an unmarked wait short.
+ * await assert.rejects(run(withTimeout(fill, 5), { cleanupWindow: 0 }), TimeoutError);
+ * assert.equal(valve.isOpen, false);
  * ```
  */
 export function cleanupWait<F extends Future<unknown>>(future: F): F {

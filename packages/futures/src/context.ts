@@ -6,6 +6,20 @@ import type { Waker } from "./waker.ts";
 /**
  * The task on whose behalf a future is polled. Futures pass it to their children and store it in
  * wakers; only an executor needs to subclass it.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { type Context, Future } from "@pendant/futures";
+ * import { named } from "@pendant/task";
+ *
+ * class WhoWaits extends Future<string> {
+ *   protected poll(cx: Context): string {
+ *     return cx.name;
+ *   }
+ * }
+ *
+ * assert.equal(await named("logger", async () => await new WhoWaits()), "logger");
+ * ```
  */
 export abstract class Context {
   /** The newest armed waker, which links to the rest. Only `Waker` writes it. @internal */

@@ -1,9 +1,32 @@
-/** A mistake in the calling program. The message names the remedy. */
+/**
+ * A mistake in the calling program. The message names the remedy.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { sleep, UsageError } from "@pendant/futures";
+ *
+ * const pause = sleep(1);
+ * await pause;
+ * await assert.rejects(async () => await pause, UsageError); // A future works only once.
+ * ```
+ */
 export class UsageError extends Error {
   override name = "UsageError";
 }
 
-/** A time limit passed before the operation finished. */
+/**
+ * A time limit passed before the operation finished.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { timeout, TimeoutError, ValueProvider } from "@pendant/futures";
+ *
+ * const replies = new ValueProvider<string>({ reason: "the modem's reply" });
+ * const result = await timeout(replies.get(), 5);
+ * assert(!result.ok && result.error instanceof TimeoutError);
+ * assert.equal(result.error.message, "Timed out after 5 ms, waiting for the modem's reply");
+ * ```
+ */
 export class TimeoutError extends Error {
   override name = "TimeoutError";
   /** The limit, in milliseconds. */
@@ -20,7 +43,21 @@ export class TimeoutError extends Error {
   }
 }
 
-/** A provider was disposed before it could resolve this future. */
+/**
+ * A provider was disposed before it could resolve this future.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { ProviderDisposedError, ValueProvider } from "@pendant/futures";
+ *
+ * function ask() {
+ *   using replies = new ValueProvider<string>();
+ *   return replies.get();
+ * }
+ *
+ * await assert.rejects(async () => await ask(), ProviderDisposedError);
+ * ```
+ */
 export class ProviderDisposedError extends Error {
   override name = "ProviderDisposedError";
 

@@ -18,11 +18,18 @@ export const exitFlushes: Set<() => unknown> = new Set();
  * this off.
  * @example
  * ```ts
- * import { flushBeforeExit, onUnreachable, reportLateError } from "@pendant/futures";
- * const stopFlushing = flushBeforeExit(() => console.log("flushed"));
- * const stopWatching = onUnreachable({}, () => reportLateError(new Error("lost")));
- * stopFlushing();
- * stopWatching();
+ * import assert from "node:assert/strict";
+ * import { onUnreachable } from "@pendant/futures";
+ *
+ * function beginBatch(warn: (text: string) => void): { commit(): void } {
+ *   const batch = { commit: () => {} };
+ *   batch.commit = onUnreachable(batch, warn.bind(undefined, "A batch was never committed."));
+ *   return batch;
+ * }
+ *
+ * const warnings: string[] = [];
+ * beginBatch((text) => warnings.push(text)); // Its commit is forgotten.
+ * process.on("exit", () => assert.deepEqual(warnings, ["A batch was never committed."]));
  * ```
  */
 export function onUnreachable(holder: object, callback: () => void): () => void {
@@ -42,8 +49,21 @@ function watchHolder(callback: () => void): { fire(): void; cancel(): boolean } 
 }
 
 /**
- * Has `main` call `flush`, and wait for its promise, before it exits on a signal or a stray error.
- * Gives the function that calls this off.
+ * Has `main` call `flush`, and wait for its promise, before it exits on a signal or a stray error,
+ * or throws its task's failure. Gives the function that calls this off.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { failed, flushBeforeExit } from "@pendant/futures";
+ * import { main } from "@pendant/task";
+ *
+ * const unsaved = ["21.5", "21.6"];
+ * const saved: string[] = [];
+ * flushBeforeExit(() => saved.push(...unsaved.splice(0)));
+ *
+ * await assert.rejects(main(failed(new Error("The sensor is gone"))));
+ * assert.deepEqual(saved, ["21.5", "21.6"]);
+ * ```
  */
 export function flushBeforeExit(flush: () => unknown): () => void {
   exitFlushes.add(flush);

@@ -4,14 +4,27 @@ import { type Reason, Waker } from "./waker.ts";
 
 /**
  * The waiting part of a leaf future: a waker, a ready flag and a place in one `FutureList`.
+ *
+ * If the source wakes one waiter for each item, the future's `abandon` must check `isReady` and
+ * resolve another waiter. Otherwise the next one sleeps on while an item is there for it.
  * @example
  * ```ts
- * import { CallbackContext, FutureCore, FutureList, Waker } from "@pendant/futures";
- * const [waiters, core] = [new FutureList(), new FutureCore(undefined)];
- * waiters.push(core);
- * core.store(new CallbackContext("a task", () => console.log("woken")), "an event");
- * waiters.resolveOne();
- * console.log(core instanceof Waker, core.isReady); // true true
+ * import assert from "node:assert/strict";
+ * import { boxed, FutureCore, FutureList, PENDING } from "@pendant/futures";
+ *
+ * const waiters = new FutureList();
+ *
+ * function nextPress() {
+ *   const core = new FutureCore(undefined);
+ *   waiters.push(core);
+ *   return boxed({
+ *     pend: (cx) => core.pollReady(cx, "a button press") ? "pressed" : PENDING,
+ *     drop: () => core.reset(),
+ *   });
+ * }
+ *
+ * setTimeout(() => waiters.resolveAll());
+ * assert.equal(await nextPress(), "pressed");
  * ```
  */
 export class FutureCore<Data = void> extends Waker {

@@ -1,7 +1,25 @@
 import { UsageError } from "./errors.ts";
 import type { FutureCore } from "./future-core.ts";
 
-/** A first-in, first-out list of waiters. Joining and leaving take constant time and no memory. */
+/**
+ * A first-in, first-out list of waiters. Joining and leaving take constant time and no memory.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { FutureList, PENDING, waitUntil } from "@pendant/futures";
+ *
+ * const frames: string[] = [];
+ * const waiters = new FutureList();
+ * const nextFrame = { waiters, reason: "a frame", check: () => frames.shift() ?? PENDING };
+ *
+ * setTimeout(() => {
+ *   frames.push("frame 1");
+ *   waiters.resolveOne();
+ * });
+ * assert.equal(await waitUntil(nextFrame), "frame 1");
+ * assert(waiters.isEmpty);
+ * ```
+ */
 export class FutureList<Data = void> {
   declare private head: FutureCore<Data> | undefined;
   declare private tail: FutureCore<Data> | undefined;

@@ -10,9 +10,17 @@ import { PENDING, type Poll, type Pollable } from "./poll.ts";
  * itself a future, and should not leave its owner.
  * @example
  * ```ts
- * import { advanceAll, boxed, FutureOrValue, PENDING, sleep } from "@pendant/futures";
- * const slots = [new FutureOrValue(sleep(1)), new FutureOrValue(sleep(2))];
- * await boxed({ pend: (cx) => advanceAll(cx, ...slots) || PENDING });
+ * import assert from "node:assert/strict";
+ * import { boxed, FutureOrValue, PENDING, ready, sleep } from "@pendant/futures";
+ *
+ * // The slot keeps the reading while the second step waits.
+ * const reading = new FutureOrValue(ready(21.5));
+ * const pause = new FutureOrValue(sleep(5));
+ * const paced = boxed({
+ *   pend: (cx) => reading.advance(cx) && pause.advance(cx) ? reading.take() : PENDING,
+ *   drop: () => [reading, pause].forEach((slot) => slot.reset()),
+ * });
+ * assert.equal(await paced, 21.5);
  * ```
  */
 export class FutureOrValue<T> {
@@ -93,7 +101,22 @@ export class FutureOrValue<T> {
   }
 }
 
-/** Advances every slot, even after one is found unready, and says whether all have values. */
+/**
+ * Advances every slot, even after one is found unready, and says whether all have values.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { advanceAll, boxed, FutureOrValue, map, PENDING, sleep } from "@pendant/futures";
+ *
+ * const volts = new FutureOrValue(map(sleep(2), () => 12));
+ * const amps = new FutureOrValue(map(sleep(5), () => 0.5));
+ * const watts = boxed({
+ *   pend: (cx) => advanceAll(cx, volts, amps) ? volts.take() * amps.take() : PENDING,
+ *   drop: () => [volts, amps].forEach((slot) => slot.reset()),
+ * });
+ * assert.equal(await watts, 6);
+ * ```
+ */
 export function advanceAll(cx: Context, ...slots: FutureOrValue<unknown>[]): boolean {
   return slots.reduce((allReady, slot) => slot.advance(cx) && allReady, true);
 }

@@ -17,21 +17,28 @@ import { PENDING, type Poll, type Pollable } from "./poll.ts";
 claimSingleCopy(import.meta.url);
 
 /**
- * One single-use operation that can be abandoned at any moment. Consume it with `pend(cx)` in a
- * state machine, `yield*` in a task, or `await` anywhere.
+ * One single-use operation that can be abandoned at any moment. Consume it with `await` anywhere,
+ * `yield*` in a generator task, or `pend(cx)` in a future of your own.
  *
  * To write one, subclass it and implement `poll`, and `abandon` if it holds anything.
  * @example
  * ```ts
- * import { type Context, Future, PENDING, Timer } from "@pendant/futures";
- * class Pause extends Future<void> {
- *   private timer?: Timer;
- *   protected poll(cx: Context) {
- *     return (this.timer ??= Timer.after(cx.clock, 1)).expired(cx) ? undefined : PENDING;
+ * import assert from "node:assert/strict";
+ * import { type Context, Future, PENDING, type Poll, sleep } from "@pendant/futures";
+ *
+ * class Measurement extends Future<number> {
+ *   private readonly settling = sleep(5);
+ *
+ *   protected poll(cx: Context): Poll<number> {
+ *     return this.settling.pend(cx) === PENDING ? PENDING : 21.5;
  *   }
- *   protected override abandon = () => this.timer?.cancel();
+ *
+ *   protected override abandon(): void {
+ *     this.settling.drop();
+ *   }
  * }
- * await new Pause();
+ *
+ * assert.equal(await new Measurement(), 21.5);
  * ```
  */
 export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {

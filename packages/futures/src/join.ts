@@ -60,9 +60,16 @@ class Join extends Future<unknown[]> {
  * @throws {UsageError} if there are no futures, or one takes an item that it could not give back.
  * @example
  * ```ts
- * import { failed, join, map, ready } from "@pendant/futures";
- * console.log(await join(ready(1), map(ready(2), String))); // [1, "2"]
- * await join(ready(1), failed(new Error("broken"))).catch(console.log);
+ * import assert from "node:assert/strict";
+ * import { join } from "@pendant/futures";
+ * import { channel } from "@pendant/sync";
+ *
+ * const volts = channel<number>(1);
+ * const amps = channel<number>(1);
+ * volts.sender.trySend(12);
+ * setTimeout(() => amps.sender.trySend(0.5));
+ *
+ * assert.deepEqual(await join(volts.receiver.receive(), amps.receiver.receive()), [12, 0.5]);
  * ```
  */
 export function join<F extends Pollable<unknown>[]>(

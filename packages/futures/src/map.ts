@@ -31,7 +31,19 @@ class Mapped<T, U> extends Future<U> {
   }
 }
 
-/** Gives `transform` of the future's value. Cancel safety: that of `future`, which it owns. */
+/**
+ * Gives `transform` of the future's value. Cancel safety: that of `future`, which it owns.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { map, ValueProvider } from "@pendant/futures";
+ *
+ * const replies = new ValueProvider<string>();
+ * const temperature = map(replies.get(), Number);
+ * replies.resolve("21.5");
+ * assert.equal(await temperature, 21.5);
+ * ```
+ */
 export function map<T, U>(future: Pollable<T>, transform: (value: T) => U): Future<U> {
   return new Mapped(boxed(future), transform);
 }

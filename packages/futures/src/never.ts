@@ -21,7 +21,19 @@ class Never extends Future<never> {
   }
 }
 
-/** A future that waits until it is dropped. It does not keep the process alive. */
+/**
+ * A future that waits until it is dropped. It does not keep the process alive.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { never, select, sleep } from "@pendant/futures";
+ *
+ * // It stands in for a branch that is switched off.
+ * const hasWatchdog = false;
+ * const event = await select({ watchdog: hasWatchdog ? sleep(1) : never(), done: sleep(5) });
+ * assert.equal(event.key, "done");
+ * ```
+ */
 export function never(): Future<never> {
   return new Never();
 }

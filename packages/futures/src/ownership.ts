@@ -20,13 +20,46 @@ const NOTHING: readonly Resource[] = [];
 /** Rises with each stamp, which shows whether a poll has opened anything. */
 export const openings: { count: number } = { count: 0 };
 
-/** What a resource stores under `OPENED` when it is handed to its opener. */
+/**
+ * What a resource stores under `OPENED` when it is handed to its opener. Pendant disposes only
+ * values that have that key, and only when nobody will receive them.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { failed, join, map, OPENED, openingStamp, ready } from "@pendant/futures";
+ *
+ * let isPowered = false;
+ * function powerOn() {
+ *   isPowered = true;
+ *   return { [OPENED]: openingStamp(), [Symbol.dispose]: () => isPowered = false };
+ * }
+ *
+ * const both = join(map(ready(), powerOn), failed(new Error("No sensor")));
+ * await assert.rejects(async () => await both, /No sensor/);
+ * assert.equal(isPowered, false);
+ * ```
+ */
 export function openingStamp(): number {
   openings.count++;
   return runningTask()?.id ?? 0;
 }
 
-/** Says that somebody else holds `value`, so that Pendant never disposes it. Gives it back. */
+/**
+ * Says that somebody else holds `value`, so that Pendant never disposes it. Gives it back.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { share } from "@pendant/futures";
+ * import { channel, Mutex } from "@pendant/sync";
+ *
+ * using guard = await new Mutex().lock();
+ * const { sender, receiver } = channel<Disposable>(1);
+ * sender.trySend(share(guard));
+ *
+ * receiver.close(); // This would dispose a guard that was not shared.
+ * assert(guard.isHeld);
+ * ```
+ */
 export function share<T>(value: T): T {
   for (const resource of resourcesIn(value)) resource[OPENED] = HELD;
   return value;
@@ -39,7 +72,22 @@ export function passOn(value: unknown, from: number, to: number): void {
   for (const resource of resources) if (resource[OPENED] === from) resource[OPENED] = to;
 }
 
-/** Lets `discard` find `parts` inside `container`, and gives `container` back. */
+/**
+ * Lets `discard` find `parts` inside `container`, and gives `container` back.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { bundle, discard } from "@pendant/futures";
+ * import { Mutex } from "@pendant/sync";
+ *
+ * const bus = new Mutex();
+ * const guard = await bus.lock();
+ * const session = bundle({ address: 0x48, guard }, [guard]);
+ *
+ * discard(session);
+ * assert.equal(bus.isLocked, false);
+ * ```
+ */
 export function bundle<const C extends object>(container: C, parts: readonly unknown[]): C {
   for (let i = 0; i < parts.length; i++) {
     if (resourcesIn(parts[i]) === NOTHING) continue;
@@ -58,14 +106,19 @@ export function wrap<const W extends { readonly value: unknown }>(result: W, val
 
 /**
  * Disposes those of Pendant's resources in `value` that nobody holds, newest first. With an
- * `opener`, it disposes only those that have that stamp. A disposal that fails is printed, since there
- * is no caller to give it to.
+ * `opener`, it disposes only those that have that stamp. A disposal that fails is printed, since
+ * there is no caller to give it to.
  * @example
  * ```ts
- * import { bundle, discard, OPENED, openingStamp, share } from "@pendant/futures";
- * const open = (name: string) => ({ [OPENED]: openingStamp(), [Symbol.dispose]: () => console.log(name) });
- * const results = [open("disposed"), share(open("spared"))];
- * discard(bundle(results, results));
+ * import assert from "node:assert/strict";
+ * import { discard } from "@pendant/futures";
+ * import { Mutex } from "@pendant/sync";
+ *
+ * const bus = new Mutex();
+ * const undelivered = ["a reading", await bus.lock()];
+ *
+ * for (const item of undelivered) discard(item);
+ * assert.equal(bus.isLocked, false);
  * ```
  */
 export function discard(value: unknown, opener?: number): void {

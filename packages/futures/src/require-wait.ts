@@ -22,8 +22,16 @@ const reported = new Set<string>();
  * collected or the process exits. `name` starts the message. Gives `future` back.
  * @example
  * ```ts
- * import { ready, requireWait } from "@pendant/futures";
- * await requireWait(ready(), "A send");
+ * import assert from "node:assert/strict";
+ * import { map, requireWait, sleep } from "@pendant/futures";
+ *
+ * const sent: string[] = [];
+ * function send(command: string) {
+ *   return requireWait(map(sleep(1), () => sent.push(command)), "A modem's send");
+ * }
+ *
+ * await send("AT"); // Without the `await`, this would be reported.
+ * assert.deepEqual(sent, ["AT"]);
  * ```
  */
 export function requireWait<F extends Future<unknown>>(future: F, name: string): F {

@@ -81,15 +81,28 @@ class SelectAll extends Branching<Winner[]> {
 
 /**
  * Waits for the first branch to finish or fail. Branches are polled in key order and polling
- * stops at the winner, so an earlier branch that is always ready starves later ones.
+ * stops at the winner, so an earlier branch that is always ready starves later ones. JavaScript
+ * orders integer keys before all others.
  *
  * Cancel safety: the losers are dropped, and have had no effect.
  * @throws {UsageError} if there are no branches.
  * @example
  * ```ts
- * import { never, select, selectAll, sleep } from "@pendant/futures";
- * console.log((await select({ reply: never(), late: sleep(1) })).key); // "late"
- * console.log((await selectAll({ a: sleep(0), b: sleep(0) })).length); // 2
+ * import assert from "node:assert/strict";
+ * import { select } from "@pendant/futures";
+ * import { channel } from "@pendant/sync";
+ *
+ * const commands = channel<string>(8);
+ * const readings = channel<number>(8);
+ * commands.sender.trySend("stop");
+ * readings.sender.trySend(21.5);
+ *
+ * const event = await select({
+ *   command: commands.receiver.receive(),
+ *   reading: readings.receiver.receive(),
+ * });
+ * assert.deepEqual(event, { key: "command", value: "stop" });
+ * assert.equal(readings.receiver.tryReceive(), 21.5); // The loser took nothing.
  * ```
  */
 export function select<B extends Branches>(branches: B): Future<Selected<B>> {
@@ -100,6 +113,17 @@ export function select<B extends Branches>(branches: B): Future<Selected<B>> {
  * Like `select`, but polls every branch and gives all that finished in that poll, in key order.
  * If one fails in that poll, the others give their channels' items back, and dispose what they
  * opened.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Notification, selectAll } from "@pendant/futures";
+ *
+ * const [door, window, smoke] = [new Notification(), new Notification(), new Notification()];
+ * const alarms = selectAll({ door: door.wait(), window: window.wait(), smoke: smoke.wait() });
+ * door.notify();
+ * smoke.notify();
+ * assert.deepEqual((await alarms).map(({ key }) => key), ["door", "smoke"]);
+ * ```
  */
 export function selectAll<B extends Branches>(branches: B): Future<Selected<B>[]> {
   return new SelectAll(branches) as never;

@@ -31,11 +31,16 @@ export interface Sequence<T> extends AsyncIterable<T> {
  * nothing.
  * @example
  * ```ts
- * import { CLOSED, iterate, map, ready } from "@pendant/futures";
- * import { Queue } from "@pendant/futures/internal";
- * const items = new Queue<string>();
- * const tryReceive = () => items.size > 0 ? items.shift() : CLOSED;
- * console.log(await iterate({ tryReceive, receive: () => map(ready(), tryReceive) }).next());
+ * import assert from "node:assert/strict";
+ * import { CLOSED, iterate, map, ready, type Sequence } from "@pendant/futures";
+ *
+ * function countdown(from: number): Sequence<number> {
+ *   const tryReceive = () => from > 0 ? from-- : CLOSED;
+ *   const source = { tryReceive, receive: () => map(ready(), tryReceive) };
+ *   return { ...source, [Symbol.asyncIterator]: () => iterate<number>(source) };
+ * }
+ *
+ * assert.deepEqual(await Array.fromAsync(countdown(3)), [3, 2, 1]);
  * ```
  */
 export function iterate<T>(

@@ -74,16 +74,26 @@ class WaitUntil<T, Argument> extends Future<T> {
 
 /**
  * Waits until `condition.check` gives a result. It checks at the first poll, and again each time
- * that it is resolved in `condition.waiters`.
+ * that it is resolved in `condition.waiters`. A condition that takes an item should have a
+ * `giveBack`, because `all` and `join` may have to abandon the item.
  *
  * Cancel safety: a dropped wait leaves the list, and passes on a wake that it has not used.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { FutureList, PENDING, waitUntil } from "@pendant/futures";
+ *
  * let level = 0;
  * const waiters = new FutureList();
- * setTimeout(() => (level++, waiters.resolveAll()));
- * await waitUntil({ waiters, reason: "a level", check: () => level > 0 ? level : PENDING });
+ * function setLevel(value: number): void {
+ *   level = value;
+ *   waiters.resolveAll();
+ * }
+ *
+ * setTimeout(() => setLevel(40));
+ * setTimeout(() => setLevel(95));
+ * const check = () => level >= 90 ? level : PENDING;
+ * assert.equal(await waitUntil({ waiters, reason: "a full tank", check }), 95);
  * ```
  */
 export function waitUntil<T>(condition: Condition<T>): Future<T>;

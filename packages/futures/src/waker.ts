@@ -4,7 +4,32 @@ import { UsageError } from "./errors.ts";
 /** What a task waits for: a text, or something that gives one when a dump asks. */
 export type Reason = string | { toString(): string };
 
-/** A slot that holds at most one task, and wakes it once. */
+/**
+ * A slot that holds at most one task, and wakes it once. Waking never polls inline, and several
+ * wakes before a poll merge into one. A task's wakers are emptied when it ends.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { boxed, PENDING, Waker } from "@pendant/futures";
+ *
+ * const waker = new Waker();
+ * let reply: string | undefined;
+ * setTimeout(() => {
+ *   reply = "OK";
+ *   waker.wake();
+ * });
+ *
+ * const nextReply = boxed({
+ *   pend(cx) {
+ *     if (reply !== undefined) return reply;
+ *     waker.store(cx, "the modem's reply");
+ *     return PENDING;
+ *   },
+ *   drop: () => waker.clear(),
+ * });
+ * assert.equal(await nextReply, "OK");
+ * ```
+ */
 export class Waker {
   /** What the stored task is waiting for, as `dump()` and deadlock reports show it. */
   declare reason: Reason;

@@ -6,10 +6,16 @@ import { Provider } from "./provider.ts";
  * Gives one value to every future that is waiting at the time.
  * @example
  * ```ts
- * import { BroadcastValueProvider, OptionalBroadcastValueProvider } from "@pendant/futures";
- * const fixes: BroadcastValueProvider<string | undefined> = new OptionalBroadcastValueProvider();
- * setTimeout(() => fixes.resolve("48N 11E"));
- * console.log(await Promise.all([fixes.get(), fixes.get()]));
+ * import assert from "node:assert/strict";
+ * import { BroadcastValueProvider } from "@pendant/futures";
+ *
+ * using fixes = new BroadcastValueProvider<string>();
+ * const forDisplay = fixes.get();
+ * const forLog = fixes.get();
+ *
+ * assert.equal(fixes.resolve("48N 11E"), 2);
+ * assert.equal(await forDisplay, "48N 11E");
+ * assert.equal(await forLog, "48N 11E");
  * ```
  */
 export class BroadcastValueProvider<T> extends Provider<T> {
@@ -28,7 +34,18 @@ export class BroadcastValueProvider<T> extends Provider<T> {
   }
 }
 
-/** A `BroadcastValueProvider` whose futures give `undefined` when it is cancelled or disposed. */
+/**
+ * A `BroadcastValueProvider` whose futures give `undefined` when it is cancelled or disposed.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { join, OptionalBroadcastValueProvider } from "@pendant/futures";
+ *
+ * using fixes = new OptionalBroadcastValueProvider<string>();
+ * setTimeout(() => fixes.cancel()); // The receiver has lost the satellites.
+ * assert.deepEqual(await join(fixes.get(), fixes.get()), [undefined, undefined]);
+ * ```
+ */
 export class OptionalBroadcastValueProvider<T> extends BroadcastValueProvider<T | undefined> {
   /** Resolves every waiting future with `undefined`, and gives how many there were. */
   cancel(): number {

@@ -8,10 +8,15 @@ const NOTIFIED: Result<void> = { ok: true, value: undefined };
  * An event with no value. It does not latch: for one that does, use `Latch` of `@pendant/sync`.
  * @example
  * ```ts
- * import { Notification, type Provider } from "@pendant/futures";
- * const pressed = new Notification() satisfies Provider<void>;
- * setTimeout(() => pressed.notify());
- * await pressed.wait();
+ * import assert from "node:assert/strict";
+ * import { Notification } from "@pendant/futures";
+ *
+ * using pressed = new Notification();
+ * assert.equal(pressed.notify(), 0); // Nobody waits yet, so this press is missed.
+ *
+ * const press = pressed.wait();
+ * assert.equal(pressed.notify(), 1);
+ * await press;
  * ```
  */
 export class Notification extends Provider<void> {

@@ -16,6 +16,22 @@ export interface ProviderOptions {
 /**
  * What every provider shares: its waiters, oldest first, and the rules for resolving them. A
  * provider stores no value, so a resolve reaches only the futures that exist by then.
+ *
+ * A callback that is shown requests never sees that of a dropped future. If it calls its own
+ * provider, that throws `UsageError`.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Notification, type Provider, ValueProvider } from "@pendant/futures";
+ *
+ * const replies = new ValueProvider<string>();
+ * const rings = new Notification();
+ * const providers: Provider<unknown>[] = [replies, rings];
+ *
+ * const reply = replies.get();
+ * for (const provider of providers) provider.reject(new Error("The modem is unplugged"));
+ * await assert.rejects(async () => await reply, /unplugged/);
+ * ```
  */
 export abstract class Provider<T, Request = void> implements Disposable {
   /** Which task made it. */

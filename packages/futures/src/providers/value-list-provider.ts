@@ -7,10 +7,17 @@ import { Provider } from "./provider.ts";
  * callback gives the value for a request, or `PENDING` to leave it waiting in its place.
  * @example
  * ```ts
- * import { ValueListProvider } from "@pendant/futures";
- * const buffers = new ValueListProvider<Uint8Array, number>();
- * setTimeout(() => buffers.resolveAll((size) => new Uint8Array(size)));
- * console.log(await buffers.get(4));
+ * import assert from "node:assert/strict";
+ * import { PENDING, ValueListProvider } from "@pendant/futures";
+ *
+ * using calls = new ValueListProvider<string, { id: number }>();
+ * const first = calls.get({ id: 1 });
+ * const second = calls.get({ id: 2 });
+ *
+ * for (const reply of [{ id: 2, body: "two" }, { id: 1, body: "one" }]) {
+ *   calls.resolveFirstMatching(({ id }) => id === reply.id ? reply.body : PENDING);
+ * }
+ * assert.deepEqual([await first, await second], ["one", "two"]);
  * ```
  */
 export class ValueListProvider<T, Request = void> extends Provider<T, Request> {

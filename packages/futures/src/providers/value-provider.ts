@@ -8,10 +8,13 @@ import { Provider } from "./provider.ts";
  * Hands out one future at a time, which may carry a request, and resolves it later.
  * @example
  * ```ts
- * import { OptionalValueProvider, ValueProvider } from "@pendant/futures";
- * const [replies, maybe] = [new ValueProvider<string>(), new OptionalValueProvider<string>()];
- * setTimeout(() => replies.resolve("OK") && maybe.cancel());
- * console.log(await Promise.all([replies.get(), maybe.get()])); // ["OK", undefined]
+ * import assert from "node:assert/strict";
+ * import { ValueProvider } from "@pendant/futures";
+ *
+ * using replies = new ValueProvider<string>();
+ * const reply = replies.get();
+ * setTimeout(() => replies.resolve("OK"));
+ * assert.equal(await reply, "OK");
  * ```
  */
 export class ValueProvider<T, Request = void> extends Provider<T, Request> {
@@ -54,7 +57,18 @@ export class ValueProvider<T, Request = void> extends Provider<T, Request> {
   }
 }
 
-/** A `ValueProvider` whose future gives `undefined` when it is cancelled or disposed. */
+/**
+ * A `ValueProvider` whose future gives `undefined` when it is cancelled or disposed.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { OptionalValueProvider } from "@pendant/futures";
+ *
+ * using pinCodes = new OptionalValueProvider<string>();
+ * setTimeout(() => pinCodes.cancel()); // The user has pressed Escape.
+ * assert.equal(await pinCodes.get(), undefined);
+ * ```
+ */
 export class OptionalValueProvider<T, Request = void>
   extends ValueProvider<T | undefined, Request> {
   /** Resolves the waiting future with `undefined`, and says whether there was one. */

@@ -15,7 +15,36 @@ export function clockOf(options: ClockOptions | undefined, caller: string): Cloc
   return options.clock;
 }
 
-/** A monotonic source of time, in milliseconds, and the timers that wait on it. */
+/**
+ * A monotonic source of time, in milliseconds, and the timers that wait on it.
+ *
+ * For another source of time, subclass it: write `now`, and have `fireDue` called when a deadline
+ * has come. `timerAdded` is told of each deadline.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Clock, sleep } from "@pendant/futures";
+ *
+ * // Takes its time from the records of a log that is being replayed.
+ * class ReplayClock extends Clock {
+ *   private time = 0;
+ *
+ *   now(): number {
+ *     return this.time;
+ *   }
+ *
+ *   replay(record: { time: number }): void {
+ *     this.time = record.time;
+ *     this.fireDue();
+ *   }
+ * }
+ *
+ * const clock = new ReplayClock();
+ * const woken = sleep(1000, { clock }).then(() => clock.now());
+ * clock.replay({ time: 1200 });
+ * assert.equal(await woken, 1200);
+ * ```
+ */
 export abstract class Clock {
   private readonly timers = new TimerQueue<Timer>();
 

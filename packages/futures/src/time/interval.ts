@@ -71,9 +71,16 @@ class NextTick extends Future<Tick> {
  * @throws {UsageError} unless `period` is above zero.
  * @example
  * ```ts
- * import { interval, now, sleepUntil } from "@pendant/futures";
- * const { time } = await interval(5).tick();
- * console.log(await sleepUntil(time + 1) <= now()); // true
+ * import assert from "node:assert/strict";
+ * import { interval, sleep } from "@pendant/futures";
+ * import { simulate } from "@pendant/task/testing";
+ *
+ * await simulate(async () => {
+ *   const ticks = interval(100);
+ *   assert.deepEqual(await ticks.tick(), { time: 100, missed: 0 });
+ *   await sleep(250); // Slow work skips a tick, and causes no drift.
+ *   assert.deepEqual(await ticks.tick(), { time: 300, missed: 1 });
+ * });
  * ```
  */
 export function interval(period: number, options?: ClockOptions): Interval {

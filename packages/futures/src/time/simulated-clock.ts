@@ -6,11 +6,13 @@ import { Clock } from "./clock.ts";
  * their tasks run later, and see the final time.
  * @example
  * ```ts
- * import { type Clock, SimulatedClock, sleep } from "@pendant/futures";
- * const clock = new SimulatedClock() satisfies Clock;
- * const hour = sleep(3_600_000, { clock }).then();
+ * import assert from "node:assert/strict";
+ * import { SimulatedClock, sleep } from "@pendant/futures";
+ *
+ * const clock = new SimulatedClock();
+ * const woken = sleep(3_600_000, { clock }).then(() => clock.now());
  * clock.advanceToNext();
- * await hour;
+ * assert.equal(await woken, 3_600_000);
  * ```
  */
 export class SimulatedClock extends Clock {

@@ -40,6 +40,15 @@ class SleepUntil extends TimerFuture<number> {
  * Waits `ms` milliseconds, counted from its first poll. Zero or less does not wait at all.
  * Cancel safety: dropping it frees its timer.
  * @throws {UsageError} if `ms` is NaN.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { now, sleep } from "@pendant/futures";
+ *
+ * const poweredAt = now();
+ * await sleep(10); // The sensor needs this long to start.
+ * assert(now() >= poweredAt + 10);
+ * ```
  */
 export function sleep(ms: number, options?: ClockOptions): Future<void> {
   return new Sleep(checkDelay(ms), clockOf(options, "sleep"));
@@ -50,6 +59,16 @@ export function sleep(ms: number, options?: ClockOptions): Future<void> {
  * monotonic clock, as `now()` gives, not of `Date.now()`.
  * Cancel safety: dropping it frees its timer.
  * @throws {UsageError} if `deadline` is NaN.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { now, sleep, sleepUntil } from "@pendant/futures";
+ *
+ * const nextSlot = now() + 10;
+ * await sleep(3); // Time spent here does not move the slot.
+ * await sleepUntil(nextSlot);
+ * assert(now() >= nextSlot);
+ * ```
  */
 export function sleepUntil(deadline: number, options?: ClockOptions): Future<number> {
   return new SleepUntil(checkDelay(deadline, "A deadline"), clockOf(options, "sleepUntil"));

@@ -122,8 +122,15 @@ class TimeoutOr<T, F> extends TimeLimit<T, T | F> {
  * @throws {UsageError} if `ms` is NaN, or `future` is a task.
  * @example
  * ```ts
- * import { never, ready, timeout, timeoutOr, unwrap } from "@pendant/futures";
- * console.log(unwrap(await timeout(ready("in time"), 1)), await timeoutOr(never(), 1, "late"));
+ * import assert from "node:assert/strict";
+ * import { timeout } from "@pendant/futures";
+ * import { channel } from "@pendant/sync";
+ *
+ * const { sender, receiver } = channel<string>(1);
+ * assert.equal((await timeout(receiver.receive(), 5)).ok, false);
+ *
+ * sender.trySend("late, but not lost");
+ * assert.deepEqual(await timeout(receiver.receive(), 5), { ok: true, value: "late, but not lost" });
  * ```
  */
 export function timeout<T>(
@@ -146,6 +153,14 @@ export function timeoutOrThrow<T>(
 /**
  * Like `timeout`, but gives the bare value, or `fallback` once the limit passes. A function is
  * called for the fallback, and only then.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { timeoutOr, ValueProvider } from "@pendant/futures";
+ *
+ * using replies = new ValueProvider<string>();
+ * assert.equal(await timeoutOr(replies.get(), 5, "no reply"), "no reply");
+ * ```
  */
 export function timeoutOr<T, const F>(
   future: Pollable<T>,

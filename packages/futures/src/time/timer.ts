@@ -10,6 +10,26 @@ const FIRED = -2;
 /**
  * One place in a clock's queue: the timing part of a hand-written future. Make it when the wait
  * begins, ask `expired` on each poll, and `cancel` it when the future finishes or is dropped.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { type Context, Future, PENDING, type Poll, Timer } from "@pendant/futures";
+ *
+ * class Conversion extends Future<number> {
+ *   private timer?: Timer;
+ *
+ *   protected poll(cx: Context): Poll<number> {
+ *     this.timer ??= Timer.after(cx.clock, 5);
+ *     return this.timer.expired(cx, "the converter") ? 512 : PENDING;
+ *   }
+ *
+ *   protected override abandon(): void {
+ *     this.timer?.cancel();
+ *   }
+ * }
+ *
+ * assert.equal(await new Conversion(), 512);
+ * ```
  */
 export class Timer extends Waker {
   /** When it is due, on its clock. */

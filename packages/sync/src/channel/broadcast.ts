@@ -83,10 +83,15 @@ class Broadcaster<T> implements Broadcast<T> {
  * @throws {UsageError} if `capacity` is not a whole number of at least 1.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { broadcast } from "@pendant/sync";
- * const fixes = broadcast<string>(8), subscriber = fixes.subscribe();
- * fixes.send("48N 11E");
- * console.log(await subscriber.receive()); // { value: "48N 11E", missed: 0 }
+ *
+ * using fixes = broadcast<string>(2);
+ * using subscriber = fixes.subscribe();
+ * for (const fix of ["a", "b", "c"]) fixes.send(fix);
+ *
+ * assert.deepEqual(await subscriber.receive(), { value: "b", missed: 1 });
+ * assert.deepEqual(await subscriber.receive(), { value: "c", missed: 0 });
  * ```
  */
 export function broadcast<T = void>(capacity: number): Broadcast<T> {

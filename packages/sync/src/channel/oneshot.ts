@@ -67,10 +67,12 @@ class SingleSender<T> implements OneshotSender<T> {
  * Makes a channel for one value, such as a reply. The value is kept until it is received.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { oneshot } from "@pendant/sync";
- * const { sender, receiver } = oneshot<number>();
- * sender.send(42);
- * console.log(await receiver.receive());
+ *
+ * const { sender, receiver } = oneshot<string>();
+ * setTimeout(() => sender.send("OK"));
+ * assert.equal(await receiver.receive(), "OK");
  * ```
  */
 export function oneshot<T = void>(): Oneshot<T> {

@@ -7,6 +7,16 @@ import type { ChannelFuture } from "./end.ts";
  *
  * Cancel safety: an operation that times out has had no effect.
  * @throws {UsageError} if `ms` is NaN, or `future` is not a channel's.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { channel, CLOSED, timeoutOrClosed } from "@pendant/sync";
+ *
+ * // Here, silence and the end of the channel both mean that there is no more to do.
+ * const { receiver } = channel<string>(8);
+ * assert.equal(await timeoutOrClosed(receiver.receive(), 5), CLOSED);
+ * assert.equal(receiver.isClosed, false);
+ * ```
  */
 export function timeoutOrClosed<T>(
   future: ChannelFuture<T>,

@@ -138,10 +138,12 @@ class Cursor<T> implements Watcher<T>, Condition<T | typeof CLOSED> {
  * Makes a watch that holds `initial`.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { watch } from "@pendant/sync";
- * const link = watch("down");
- * setTimeout(() => link.set("up"));
- * await link.until((state) => state === "up");
+ *
+ * using battery = watch(80);
+ * setTimeout(() => battery.set(15));
+ * assert.equal(await battery.until((percent) => percent < 20), 15);
  * ```
  */
 export function watch<T>(initial: T): Watch<T> {

@@ -11,10 +11,13 @@ import {
  * An event that stays happened: once open, it lets every waiter through until it is reset.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Latch } from "@pendant/sync";
- * const started = new Latch();
- * started.open();
- * await started.wait();
+ *
+ * const calibrated = new Latch();
+ * setTimeout(() => calibrated.open());
+ * await calibrated.wait();
+ * assert(calibrated.isOpen); // Later waits finish at once.
  * ```
  */
 export class Latch {

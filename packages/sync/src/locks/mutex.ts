@@ -8,8 +8,22 @@ import { type Locked, locked } from "./locked.ts";
  * A first come, first served lock that may be held across waits. It is not reentrant.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Mutex } from "@pendant/sync";
- * using _ = await new Mutex().lock();
+ * import { all, sleep } from "@pendant/task";
+ *
+ * const bus = new Mutex();
+ * const wire: string[] = [];
+ *
+ * async function ask(device: string): Promise<void> {
+ *   using _held = await bus.lock();
+ *   wire.push(`ask ${device}`);
+ *   await sleep(2);
+ *   wire.push(`hear ${device}`);
+ * }
+ *
+ * await all([() => ask("A"), () => ask("B")]);
+ * assert.deepEqual(wire, ["ask A", "hear A", "ask B", "hear B"]);
  * ```
  */
 export class Mutex {

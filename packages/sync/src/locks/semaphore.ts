@@ -28,8 +28,15 @@ class HeldPermits extends LockGuard implements Permit {
  * Each method throws `UsageError` unless `count` is a whole number from 1 to the capacity.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Semaphore } from "@pendant/sync";
- * using _ = await new Semaphore(4).acquire(2);
+ *
+ * const bytesInFlight = new Semaphore(4096);
+ * {
+ *   using _permit = await bytesInFlight.acquire(3000);
+ *   assert.equal(bytesInFlight.tryAcquire(3000), undefined);
+ * }
+ * assert.equal(bytesInFlight.available, 4096);
  * ```
  */
 export class Semaphore {

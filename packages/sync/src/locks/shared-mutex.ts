@@ -46,13 +46,26 @@ class UpgradableLockGuard extends LockGuard implements UpgradableGuard {
 
 /**
  * A fair reader/writer lock. Once a writer waits, later readers wait behind it, so a task that
- * takes a second shared lock while holding one can deadlock.
+ * takes a second shared lock while holding one can deadlock. A release admits one writer, or all
+ * the readers up to the next writer.
  *
  * Cancel safety: a dropped wait holds nothing, and lets in those it was holding up.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { SharedMutex } from "@pendant/sync";
- * using _ = await new SharedMutex().lockShared();
+ *
+ * const mutex = new SharedMutex();
+ * const cache = new Map<string, number>();
+ *
+ * using reading = await mutex.lockUpgradable();
+ * if (!cache.has("offset")) {
+ *   using _writing = await reading.upgrade(); // No other writer can have come in between.
+ *   assert.equal(mutex.tryLockShared(), undefined);
+ *   cache.set("offset", 3);
+ * }
+ * using another = await mutex.lockShared();
+ * assert(reading.isHeld && another.isHeld);
  * ```
  */
 export class SharedMutex {

@@ -78,8 +78,12 @@ let made = 0;
  * Cancel safety: a dropped wait holds nothing and has changed nothing.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Synchronized } from "@pendant/sync";
- * await new Synchronized(0).withWrite((count) => count.value++);
+ *
+ * const settings = new Synchronized({ baudRate: 9600 });
+ * await settings.withWrite((guard) => guard.value.baudRate = 115_200);
+ * assert.deepEqual(await settings.copy(), { baudRate: 115_200 });
  * ```
  */
 export class Synchronized<T> {

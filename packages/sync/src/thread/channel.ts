@@ -34,16 +34,17 @@ class ChannelWait<T, Input> extends ThreadWait<T, Input> {
  * and receive. Each message is copied, and reaches one receiver whole.
  *
  * Each way of sending throws `UsageError` unless given a `Uint8Array` no longer than the capacity.
- *
  * @example
  * ```ts
- * import { ThreadChannel, ThreadMutex, ThreadNotification } from "@pendant/sync/thread";
+ * import assert from "node:assert/strict";
+ * import { ThreadChannel } from "@pendant/sync/thread";
  *
- * const channel = new ThreadChannel(64), mutex = new ThreadMutex(), sent = new ThreadNotification();
- * const sender = new ThreadChannel(channel.buffer); // as another thread would
- * mutex.blockingWithLock(() => sender.blockingSend(Uint8Array.of(7)));
- * sent.notify();
- * console.log(await sent.wait(0), await channel.receive());
+ * using samples = new ThreadChannel(4096);
+ *
+ * // A worker that is given `samples.buffer` does this:
+ * new ThreadChannel(samples.buffer).blockingSend(Uint8Array.of(7, 9));
+ *
+ * assert.deepEqual(await samples.receive(), Uint8Array.of(7, 9));
  * ```
  */
 export class ThreadChannel implements Sequence<Uint8Array<ArrayBuffer>>, Disposable {

@@ -90,8 +90,23 @@ type Synchronous<R> = [R] extends [never] ? unknown
   : unknown;
 
 /**
- * A lock shared by threads. Within a thread it is first come, first served; between threads there
- * is no fixed order. It is not reentrant, and a thread that is terminated never releases it.
+ * A lock shared by threads. Within a thread it is first come, first served. Between threads there
+ * is no fixed order, but one that keeps relocking does not starve the others. It is not reentrant,
+ * and a thread that is terminated never releases it.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { ThreadMutex } from "@pendant/sync/thread";
+ *
+ * const mutex = new ThreadMutex();
+ * const totals = new Float64Array(new SharedArrayBuffer(8));
+ *
+ * // A worker that is given `mutex.buffer` and `totals` does this:
+ * new ThreadMutex(mutex.buffer).blockingWithLock(() => totals[0] += 1.5);
+ *
+ * using _held = await mutex.lock();
+ * assert.equal(totals[0], 1.5);
+ * ```
  */
 export class ThreadMutex {
   private readonly region: Region;

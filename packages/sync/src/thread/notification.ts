@@ -11,6 +11,19 @@ const BYTES = 12;
 /**
  * An event that any thread can fire, like an interrupt. Each wait gives the count of
  * notifications; pass that to the next wait as `since`, and none in between goes unnoticed.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { ThreadNotification } from "@pendant/sync/thread";
+ *
+ * const interrupt = new ThreadNotification();
+ * const seen = interrupt.count;
+ *
+ * // A worker that is given `interrupt.buffer` does this:
+ * new ThreadNotification(interrupt.buffer).notify();
+ *
+ * assert.equal(await interrupt.wait(seen), seen + 1);
+ * ```
  */
 export class ThreadNotification {
   private readonly region: Region;
