@@ -20,6 +20,9 @@ claimSingleCopy(import.meta.url);
  * One single-use operation that can be abandoned at any moment. Consume it with `await` anywhere,
  * `yield*` in a generator task, or `pend(cx)` in a future of your own.
  *
+ * It can be consumed once, by one waiter: any other wait throws `UsageError`. It is not
+ * `Disposable`, so that `using guard = mutex.lock()`, with the wait forgotten, does not compile.
+ *
  * To write one, subclass it and implement `poll`, and `abandon` if it holds anything.
  * @example
  * ```ts
@@ -61,6 +64,8 @@ export abstract class Future<T> implements Pollable<T>, PromiseLike<T> {
   /**
    * Advances the operation: gives its value, throws its failure, or stores a waker from `cx` and
    * gives `PENDING`. It may be called when nothing has changed, but never after it has finished.
+   * Giving `PENDING` with no waker stored is reported as an error, since nothing could end the
+   * wait.
    */
   protected abstract poll(cx: Context): Poll<T>;
 

@@ -1,7 +1,16 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 /**
- * Futures: single-use operations that are polled when a waker says so, and can be dropped at any
- * moment. Use one with `pend`, `yield*` or `await`.
+ * Futures, which are single operations that can be abandoned at any moment, with the timeouts,
+ * timers and providers that are built on them.
+ *
+ * Most programs need only a few of these names:
+ *
+ * - {@link timeout} limits a wait, and {@link select} and {@link join} wait for several futures.
+ * - {@link sleep} and {@link interval} wait for time to pass.
+ * - {@link ValueProvider} and {@link Notification} turn a callback into a future.
+ *
+ * The rest are mostly for writing futures and libraries of your own. For that, start with
+ * {@link waitUntil} or {@link Future}.
  * @module
  */
 export { boxed } from "./boxed.ts";

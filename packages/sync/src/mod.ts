@@ -1,7 +1,10 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 /**
- * Bounded channels and fair locks. Waits of one priority are first come, first served, and one that
- * is timed out or cancelled has had no effect.
+ * Bounded channels that pass values between tasks, and fair locks. A wait that times out or is
+ * cancelled has had no effect.
+ *
+ * Start with {@link channel} or {@link Mutex}. Waiters of equal priority are served in the order in
+ * which they came.
  * @module
  */
 export { CLOSED, EMPTY, type Sequence } from "@pendant/futures";

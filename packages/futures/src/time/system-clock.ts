@@ -61,5 +61,12 @@ class SystemClock extends Clock {
   };
 }
 
-/** Real time, as `performance.now()` gives it. A waiting timer keeps the process alive. */
+/**
+ * Real time, as `performance.now()` gives it, and the clock of code outside any task. One host
+ * timer serves all of its timers, and keeps the process alive while a finite one is waited for.
+ * Equal deadlines fire in the order in which they were set.
+ *
+ * A timer fires only after the host has delivered the I/O that came by its deadline. After a stall
+ * of the event loop, timers wait another 20 ms for I/O that needs several turns.
+ */
 export const systemClock: Clock = new SystemClock();

@@ -44,7 +44,8 @@ export interface Receiver<T> extends Disposable, Sequence<T> {
   /**
    * Closes this end, as disposing does; its pending receives give `CLOSED`. The channel closes with
    * its last receiver, or at once if there is an `error`, which senders then throw. Items that the
-   * last receiver leaves behind are disposed if they are Pendant's own resources.
+   * last receiver leaves behind are disposed if they are Pendant's own resources or leases of
+   * `acquireRelease`, unless a scope, a watch or the like holds them.
    */
   close(error?: unknown): void;
 }

@@ -28,6 +28,22 @@ export interface Sender<T> extends Disposable {
    * Waits for room and keeps it for one item. Gives `undefined` once closed.
    *
    * Cancel safety: a dropped wait keeps no room.
+   * @example
+   * ```ts
+   * import assert from "node:assert/strict";
+   * import { channel, CLOSED } from "@pendant/sync";
+   *
+   * const [input, output] = [channel<number>(4), channel<number>(4)];
+   * input.sender.trySend(1);
+   *
+   * // A cancel at either wait loses no item.
+   * using slot = await output.sender.reserve();
+   * if (slot !== undefined) {
+   *   const item = await input.receiver.receive();
+   *   if (item !== CLOSED) slot.commit(item);
+   * }
+   * assert.equal(output.receiver.tryReceive(), 1);
+   * ```
    */
   reserve(): ChannelFuture<Reservation<T> | undefined>;
   /** Keeps room for one item, if there is room now. */

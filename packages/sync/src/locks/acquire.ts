@@ -13,7 +13,10 @@ const MAX_PRIORITY = Number.MAX_SAFE_INTEGER;
 
 /** Settings of one wait for a `Mutex` or a `Semaphore`. */
 export interface LockOptions {
-  /** A whole number, 0 by default. Higher goes first, and equals go in order of arrival. */
+  /**
+   * A whole number, 0 by default. Higher goes first, and equals go in order of arrival. Joining the
+   * queue takes one step for each waiter that is passed.
+   */
   readonly priority?: number;
 }
 

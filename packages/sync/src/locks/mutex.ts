@@ -51,6 +51,11 @@ export class Mutex {
 
   /**
    * Waits for the lock, calls `callback`, and releases the lock when its work is over.
+   * Like a future, it does nothing until it is waited for.
+   *
+   * The callback may be async, and is then part of the task that waits. It may also give a value, a
+   * future or a generator. With a generator, use `yield*` or `await call(mutex.withLock(…))`,
+   * because a plain `await` does not compile.
    *
    * Cancel safety: a cancelled wait never calls back; a cancelled callback unwinds, then releases.
    */

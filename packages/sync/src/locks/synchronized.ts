@@ -142,7 +142,10 @@ export class Synchronized<T> {
     });
   }
 
-  /** Waits for both locks, and exchanges the values. */
+  /**
+   * Waits for both locks, and exchanges the values. It always locks them in the same order, so
+   * `a.swap(b)` cannot deadlock with `b.swap(a)`.
+   */
   swap(other: Synchronized<T>): Future<void> {
     if (other === this) return ready();
     return other.rank < this.rank ? other.swap(this) : new Swap(this.write(), other.write());

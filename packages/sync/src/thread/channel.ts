@@ -34,6 +34,7 @@ class ChannelWait<T, Input> extends ThreadWait<T, Input> {
  * and receive. Each message is copied, and reaches one receiver whole.
  *
  * Each way of sending throws `UsageError` unless given a `Uint8Array` no longer than the capacity.
+ * The futures of one object are served in order of arrival, but threads have no fixed order.
  * @example
  * ```ts
  * import assert from "node:assert/strict";
