@@ -23,6 +23,7 @@ const CHECKS: Record<string, string[]> = {
   snippets: ["node", "scripts/checks/snippets.ts", ...paths],
   self: ["node", "--test", "scripts/{build,checks,lint,test-runner}/*.test.ts"],
   examples: ["node", "scripts/checks/examples.ts", ...paths],
+  reference: ["node", "scripts/checks/reference.ts"],
 };
 
 const chosen = process.argv.slice(2).filter((arg) => !paths.includes(arg));

@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { LAYERS } from "../workspace.ts";
 import { plant } from "./plant.ts";
+import { userEntryPoints } from "./user-entries.ts";
 
 /** Runs a check that must fail, and gives what `pattern` captures in its output. */
 function findings(pattern, [command, ...args], cwd = ".") {
@@ -275,5 +276,23 @@ test("the example check finds an internal import, and a published @internal memb
   assert.deepEqual(findings(/([\w.:]+) (?:imports an entry|publishes)/g, command, folder.path), [
     "mod.d.ts:2",
     "mod.ts:4",
+  ]);
+});
+
+test("the reference check finds a missing entry, a broken link, a path and an internal member", () => {
+  const others = userEntryPoints().filter(({ specifier }) => specifier !== "@pendant/task");
+  using folder = plant({
+    ...Object.fromEntries(others.map(({ specifier }) => [`${specifier}/~/a.html`, []])),
+    "index.html": [
+      '<a href=".&#x2F;@pendant&#x2F;sync&#x2F;~&#x2F;a.html#top"></a><a href="gone.html"></a>',
+      `<a href="file://${resolve("a.ts")}">For the queue alone. @internal</a>`,
+    ],
+  });
+  const command = ["node", "scripts/checks/reference.ts", folder.path];
+  assert.deepEqual(findings(/^((?:The|index).*)/gm, command), [
+    "The reference lacks the exports of @pendant/task.",
+    "index.html has a broken link to gone.html.",
+    "index.html shows a local path.",
+    "index.html shows an internal member.",
   ]);
 });

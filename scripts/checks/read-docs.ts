@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
 
 export interface Documented {
-  readonly jsDoc?: { readonly tags?: { readonly kind: string; readonly doc?: string }[] };
+  readonly jsDoc?: {
+    readonly doc?: string;
+    readonly tags?: { readonly kind: string; readonly doc?: string }[];
+  };
   readonly location: { readonly filename: string; readonly line: number };
 }
 interface Member extends Documented {
