@@ -57,7 +57,20 @@ export function answerProbe(wait: object, error: unknown): IteratorYieldResult<n
   return { value: wait as never, done: false };
 }
 
-/** The running task, if there is one. */
+/**
+ * The running task, if there is one.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { runningTask } from "@pendant/futures";
+ * import { run } from "@pendant/task";
+ *
+ * const label = (text: string) => `${runningTask()?.name ?? "no task"}: ${text}`;
+ *
+ * assert.equal(label("starting"), "no task: starting");
+ * assert.equal(await run(async () => label("ready"), { name: "modem" }), "modem: ready");
+ * ```
+ */
 export function runningTask(): Context | undefined {
   return ambient.cx ?? ambient.findAwaitOwner?.()?.context;
 }

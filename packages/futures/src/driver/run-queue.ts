@@ -87,6 +87,23 @@ const background = new RunQueue();
 /**
  * Calls back soon, outside any task, and with turns for the host in between: for a library's own
  * background work. The callback must not throw.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { runInBackground, ValueProvider } from "@pendant/futures";
+ *
+ * // Lines that are logged together leave in one batch.
+ * const lines: string[] = [];
+ * using batches = new ValueProvider<string[]>();
+ * function log(line: string): void {
+ *   if (lines.push(line) === 1) runInBackground(() => batches.resolve(lines.splice(0)));
+ * }
+ *
+ * const batch = batches.get();
+ * log("opened");
+ * log("ready");
+ * assert.deepEqual(await batch, ["opened", "ready"]);
+ * ```
  */
 export function runInBackground(callback: () => void): void {
   background.schedule({ nextRunnable: undefined, step: () => (callback(), 0) });
