@@ -1,4 +1,4 @@
-import { getSystemErrorMap } from "node:util";
+import util from "node:util";
 import { StreamError } from "../errors.ts";
 import { type Address, formatAddress } from "./address.ts";
 
@@ -18,11 +18,13 @@ const REMEDIES: Readonly<Record<string, string>> = {
  * A socket could not be opened, or has failed. Its `cause` is the runtime's own error.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { connect, SocketError } from "@pendant/streams/net";
  *
- * await connect({ path: "absent.sock" }).catch((error) => {
- *   if (error instanceof SocketError) console.log(error.code, error.address); // ENOENT
- * });
+ * const error = await connect({ path: "absent.sock" }).catch((error) => error);
+ * assert(error instanceof SocketError);
+ * assert.equal(error.code, "ENOENT");
+ * assert.equal(error.address.path, "absent.sock");
  * ```
  */
 export class SocketError extends StreamError {
@@ -54,5 +56,6 @@ let systemTexts: Map<string, string> | undefined;
 
 function systemText(code: string | undefined): string | undefined {
   if (code === "ENOTFOUND") return "no such host";
-  return (systemTexts ??= new Map(getSystemErrorMap().values())).get(code ?? "");
+  // Deno up to 2.8.0 and Bun up to 1.3 have no such table, so their own message is used.
+  return (systemTexts ??= new Map(util.getSystemErrorMap?.().values())).get(code ?? "");
 }
