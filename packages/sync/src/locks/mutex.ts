@@ -8,8 +8,22 @@ import { type Locked, locked } from "./locked.ts";
  * A first come, first served lock that may be held across waits. It is not reentrant.
  * @example
  * ```ts
+ * import assert from "node:assert/strict";
  * import { Mutex } from "@pendant/sync";
- * using _ = await new Mutex().lock();
+ * import { all, sleep } from "@pendant/task";
+ *
+ * const bus = new Mutex();
+ * const wire: string[] = [];
+ *
+ * async function ask(device: string): Promise<void> {
+ *   using _held = await bus.lock();
+ *   wire.push(`ask ${device}`);
+ *   await sleep(2);
+ *   wire.push(`hear ${device}`);
+ * }
+ *
+ * await all([() => ask("A"), () => ask("B")]);
+ * assert.deepEqual(wire, ["ask A", "hear A", "ask B", "hear B"]);
  * ```
  */
 export class Mutex {
@@ -37,6 +51,11 @@ export class Mutex {
 
   /**
    * Waits for the lock, calls `callback`, and releases the lock when its work is over.
+   * Like a future, it does nothing until it is waited for.
+   *
+   * The callback may be async, and is then part of the task that waits. It may also give a value, a
+   * future or a generator. With a generator, use `yield*` or `await call(mutex.withLock(…))`,
+   * because a plain `await` does not compile.
    *
    * Cancel safety: a cancelled wait never calls back; a cancelled callback unwinds, then releases.
    */
