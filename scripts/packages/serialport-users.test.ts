@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { globSync } from "node:fs";
 import { before, describe, test } from "node:test";
 import { copy, Duplex } from "@pendant/streams";
+import { commandOf, OLDER } from "../older-runtimes.ts";
 import { playBoard } from "./firmata-board.ts";
 import { addSerialPrograms, configure, packByName, plugIn, run } from "./serialport-support.ts";
 import { install, newProject, olderNode, pinned } from "./support.ts";
@@ -50,7 +51,13 @@ describe("serialport 8 and 9", () => {
     "serialport-9@npm:serialport@9.2.8",
   );
 
-  for (const [name, runtime] of Object.entries(runtimes)) {
+  // How `require` finds the class in an ES module is up to the runtime.
+  const least = {
+    "the least Deno": [commandOf(...OLDER["least-deno"]), ...runtimes.Deno.slice(1)],
+    "the least Bun": [commandOf(...OLDER["least-bun"])],
+    "the least Node": [commandOf(...OLDER["least-node"])],
+  };
+  for (const [name, runtime] of Object.entries({ ...runtimes, ...least })) {
     for (const [major, alias] of [[8, "serialport"], [9, "serialport-9"]] as const) {
       test(`runs version ${major} on ${name}`, async (t) => {
         const device = await plugIn(t);

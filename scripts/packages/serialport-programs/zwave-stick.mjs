@@ -23,7 +23,15 @@ const node = await MockNode.create({ id: 2, controller, capabilities });
 controller.addNode(node);
 node.defineBehavior(...createDefaultMockNodeBehaviors());
 
-process.stdin.on("data", (chunk) => serial.writeAsync(chunk));
+// The mock takes one frame at a time: a single byte, or a 1 and then a length.
+const input = [];
+const frameLength = () => input[0] === 1 ? input[1] + 2 : 1;
+process.stdin.on("data", (chunk) => {
+  input.push(...chunk);
+  while (input.length >= frameLength()) {
+    serial.writeAsync(Uint8Array.from(input.splice(0, frameLength())));
+  }
+});
 console.error("ready");
 for await (const { type, data } of serial.readable) {
   if (type !== ZWaveSerialFrameType.SerialAPI) continue;
