@@ -70,8 +70,8 @@ function override(project: string, manager: string, overrides: object): void {
 }
 
 function reinstall(project: string, manager: string): void {
-  // In CI, pnpm would refuse to change its lockfile.
-  const flags = manager === "pnpm" ? ["--no-frozen-lockfile"] : [];
+  // In CI, pnpm would refuse to change its lockfile. It also objects to serialport 8's script.
+  const flags = manager === "pnpm" ? ["--no-frozen-lockfile", "--ignore-scripts"] : [];
   succeed([...managers[manager].command, "install", ...flags], project);
 }
 

@@ -20,7 +20,8 @@ import type { LinuxBindingInterface, LinuxOpenOptions, LinuxSetOptions } from ".
  * const binding = new Binding();
  * await binding.open(device.path, { baudRate: 9600 });
  * await binding.write(Buffer.from("AT\r"));
- * assert.deepEqual(await device.readLine(), { status: "data", data: "AT" });
+ * const line = await device.readLine();
+ * assert.equal(line.status === "data" && line.data, "AT");
  * await binding.close();
  * ```
  */

@@ -30,7 +30,8 @@ const MAX_READ = 1024 * 1024;
  * await using device = await openPty();
  * const port: LinuxPortBinding = await LinuxBinding.open({ path: device.path, baudRate: 9600 });
  * await port.write(Buffer.from("AT\r"));
- * assert.deepEqual(await device.readLine(), { status: "data", data: "AT" });
+ * const line = await device.readLine();
+ * assert.equal(line.status === "data" && line.data, "AT");
  * await port.close();
  * ```
  */

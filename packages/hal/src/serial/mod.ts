@@ -42,7 +42,8 @@ export { type PortEvent, type PortWatcher, watchPorts } from "./watch-ports.ts";
  * await using device = await openPty();
  * await using port = await openSerial(device.path, { baudRate: 9600 });
  * await device.writeLine("OK");
- * assert.deepEqual(await port.readLine(), { status: "data", data: "OK" });
+ * const line = await port.readLine();
+ * assert.equal(line.status === "data" && line.data, "OK");
  * ```
  */
 export function openSerial(path: string, options: SerialOptions): Future<SerialPort> {

@@ -77,7 +77,8 @@ function setUpMaster({ sys, fd }: DeviceFile): Master {
  * await using device = await openPty();
  * await using port = await openSerial(device.path, { baudRate: 9600 });
  * await port.write("AT\r");
- * assert.deepEqual(await device.readLine(), { status: "data", data: "AT" });
+ * const line = await device.readLine();
+ * assert.equal(line.status === "data" && line.data, "AT");
  * ```
  */
 export function openPty(options: TerminalOptions = {}): Future<Pty> {
