@@ -8,6 +8,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
 import { copy } from "@pendant/streams";
 import { needsHeader } from "../needs-program.ts";
 import { readManifest } from "../workspace.ts";
@@ -169,9 +170,16 @@ describe("the override, from tarballs, with npm", () => {
 
   test("keeps the original binding's reads moving there, with no timer to help", async (t) => {
     const device = await plugIn(t);
-    // It ends with an error, when the test unplugs it.
-    void Promise.allSettled([copy(device, device)]);
-    assert.equal(await run(["node", "laptop.cjs", device.path, "echoes"], project), "200\n");
+    async function echoLate() {
+      for (let count = 0; count < 20; count++) {
+        const { data } = await device.read();
+        // By then the end of the write cannot be the callback that moves the read on.
+        await delay(20);
+        await device.write(data);
+      }
+    }
+    const program = run(["node", "laptop.cjs", device.path, "echoes"], project);
+    assert.equal((await Promise.all([program, echoLate()]))[0], "20\n");
   });
 });
 

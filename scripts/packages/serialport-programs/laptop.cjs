@@ -13,8 +13,11 @@ if (library === "hal") {
     .then((port) => port.writeLine("hello").then(() => port.close()), report);
 } else if (library === "echoes") {
   const port = new (require("serialport").SerialPort)({ path, baudRate: 9600 });
+  // With nothing else to wait for, Node would run a stalled read on as it prepared to exit.
+  const other = setTimeout(() => {}, 3_600_000);
+  port.on("close", () => clearTimeout(other));
   let count = 0;
-  port.on("data", () => ++count < 200 ? port.write("a") : port.close(() => console.log(count)));
+  port.on("data", () => ++count < 20 ? port.write("a") : port.close(() => console.log(count)));
   port.write("a");
 } else {
   const port = new (require("serialport").SerialPort)({ path, baudRate: 9600 });

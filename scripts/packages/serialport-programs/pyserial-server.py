@@ -3,6 +3,7 @@
 import runpy
 import socket
 import sys
+import time
 
 from serial.urlhandler import protocol_loop
 
@@ -22,9 +23,17 @@ class Port(protocol_loop.Serial):
         print("rts", self._rts_state)
 
 
+class SlowClient(socket.socket):
+    """Reads late, so that what is sent together arrives in one chunk, as on a real network."""
+
+    def recv(self, size):
+        time.sleep(0.03)
+        return super().recv(size)
+
+
 with socket.create_server(("127.0.0.1", 0)) as listener:
     print(listener.getsockname()[1], flush=True)
-    client, _ = listener.accept()
+    client = SlowClient(fileno=listener.accept()[0].detach())
 
 port = Port(timeout=0.05)
 port.port = "loop://"
