@@ -330,3 +330,18 @@ test("a failure that a slow joiner will catch is no unhandled rejection", async 
   await sleep(1);
   await assert.rejects(joining.finish(), E1);
 });
+
+test("draining children that end one by one are not all visited at each end", async () => {
+  const count = 200;
+  let visits = 0;
+  const tree = start(scope(function* (s) {
+    for (let i = 0; i < count; i++) {
+      const child = s.spawn(sleep(10 + i), { drain: true });
+      const { limit } = child;
+      child.limit = (stage) => (visits++, limit.call(child, stage));
+    }
+    yield* failAfter(1, new Error("stop"));
+  }));
+  await assert.rejects(tree.finish(), /stop/);
+  assert.equal(visits, count);
+});

@@ -20,6 +20,8 @@ export interface CanSocket<T> {
   readonly writable: Wakeup;
   /** Gives some of what has arrived. Only one call, here or to `write`, is told of each failure. */
   take(): T[] | number;
+  /** Whether the last `take` left nothing, so that `readable` will tell of all that has come since. */
+  readonly isEmptied?: boolean;
   /** Gives `-EAGAIN` if `writable` will tell of room, and `-ENOBUFS` if nothing will. */
   write(bytes: Uint8Array): number;
   countLost(): number;

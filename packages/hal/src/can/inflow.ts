@@ -20,6 +20,8 @@ export class Inflow<T> implements CanSequence<T> {
   private readonly turns: Turns;
   private batch: T[] = [];
   private taken = 0;
+  /** Whether the socket has been emptied since the last wait. */
+  private isEmptied = false;
 
   /** `what` names an item, as in "a frame". */
   constructor(link: Link<T>, what: string) {
@@ -46,8 +48,15 @@ export class Inflow<T> implements CanSequence<T> {
     // The receive asks the kernel anyway, so its shortcut looks only at the batch.
     const tryReceive = (): T | typeof EMPTY =>
       this.taken < this.batch.length ? this.tryReceive() : EMPTY;
-    return iterate({ receive: () => this.receive(), tryReceive });
+    const receive = (): Future<T> => this.turns.take(this.pollInLoop, undefined);
+    return iterate({ receive, tryReceive });
   }
+
+  /** A loop loses nothing by a turn of the host, so it saves the call that would find no frame. */
+  private readonly pollInLoop = (cx: Context): Poll<T> => {
+    const mayWait = this.isEmptied && this.taken === this.batch.length && this.link.isUp;
+    return mayWait ? this.wait(cx) : this.pollOne(cx);
+  };
 
   private readonly pollOne = (cx: Context): Poll<T> =>
     this.isReady(cx) ? this.batch[this.taken++] : PENDING;
@@ -69,8 +78,14 @@ export class Inflow<T> implements CanSequence<T> {
   private isReady(cx: Context): boolean {
     this.link.checkOpen(OPERATION);
     if (this.fill()) return true;
-    this.link.socket.readable.wait(cx, this.turns.reason);
+    this.wait(cx);
     return false;
+  }
+
+  private wait(cx: Context): typeof PENDING {
+    this.isEmptied = false;
+    this.link.socket.readable.wait(cx, this.turns.reason);
+    return PENDING;
   }
 
   /** Says whether there is an item. The kernel tells of a loss ahead of what had arrived before it. */
@@ -81,6 +96,7 @@ export class Inflow<T> implements CanSequence<T> {
       if (typeof result !== "number") {
         this.batch = result;
         this.taken = 0;
+        this.isEmptied = link.socket.isEmptied === true;
       } else if (result === -ERRNO.EAGAIN) {
         link.checkUp(OPERATION);
         return false;

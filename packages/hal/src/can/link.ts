@@ -62,6 +62,11 @@ export class Link<T> {
     });
   }
 
+  /** Whether it is neither closed nor lost. */
+  get isUp(): boolean {
+    return this.loss === 0 && !this.socket.isClosed;
+  }
+
   /** Throws if it is closed. */
   checkOpen(operation: string): void {
     if (this.socket.isClosed) throw closedError(operation, this.socket.path);

@@ -31,6 +31,7 @@ let exchange: Exchange | undefined;
 
 /** A `CAN_RAW` socket. */
 export class RawSocket<T> extends KernelSocket<T> {
+  isEmptied = false;
   private readonly decode: (frames: CanFrame[]) => T[];
   /** The kernel's count of drops, as of the last frame. It has 32 bits. */
   private drops = 0;
@@ -61,6 +62,7 @@ export class RawSocket<T> extends KernelSocket<T> {
   take(): T[] | number {
     const { memory, headers } = exchange ??= layOut(this.sys);
     const count = this.calls.receiveMany(this.fd, headers, BATCH);
+    this.isEmptied = count < BATCH;
     if (count < 0) return count;
     const frames: CanFrame[] = [];
     for (let index = 0; index < count; index++) frames.push(this.frameAt(memory, index));

@@ -19,8 +19,8 @@ export class Readiness {
   }
 
   /**
-   * Wakes the task when the descriptor next becomes ready, fails or hangs up. Call it only just
-   * after the system call gave EAGAIN. The process stays alive until that wake, or `cancel`.
+   * Wakes the task when the descriptor next becomes ready, fails or hangs up. Call it only after a
+   * call has left nothing to do, and no other wait since. The process stays alive until that wake, or `cancel`.
    * @throws {UsageError} if another task is waiting.
    */
   wait(cx: Context, reason: string): void {

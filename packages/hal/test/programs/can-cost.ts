@@ -87,7 +87,7 @@ const burst = await median(WARM_UP, ROUNDS, async () => {
   return await receive(BURST);
 });
 const paced = spawn("cangen", ["vcan0", "-g", "0.25", "-I", "1", "-L", "8"]);
-const single = await median(30, 11, () => receive(BURST));
+const single = await median(60, 11, () => receive(BURST));
 paced.kill();
 
 console.log(`${name}: send ${send}, receive in a burst ${burst}, receive one at a time ${single}`);

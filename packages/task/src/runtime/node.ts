@@ -610,7 +610,12 @@ export class TaskNode<T = unknown> extends Context {
   private waitForChildren(): TaskNode | undefined {
     this.snapshot ??= capture();
     if (this.cancellableCount === 0 && this.cancellation !== undefined) {
-      for (const task of childrenOf<TaskNode>(this, Role.Drain)) task.limit("draining");
+      // This runs as each child ends, so it stops at the first that has its limit already.
+      for (let task = this.newest; task !== undefined; task = task.older) {
+        if (task.role !== Role.Drain) continue;
+        if (task.graceTimer !== undefined) break;
+        task.limit("draining");
+      }
     }
     let task = this.newest;
     for (let level = 0; task?.isCancelled && level < MAX_DEPTH; level++) {
