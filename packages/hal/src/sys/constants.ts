@@ -42,6 +42,7 @@ export const LOCK_UN = 8;
 // From sys/socket.h.
 export const AF_UNIX = 1;
 export const SOCK_STREAM = 1;
+export const SOCK_DGRAM = 2;
 
 // From asm-generic/poll.h.
 export const POLLIN = 0x1;

@@ -41,6 +41,7 @@ export const ERRNO = {
   ENOBUFS: 105,
   ESHUTDOWN: 108,
   ETIMEDOUT: 110,
+  ECONNREFUSED: 111,
   EREMOTEIO: 121,
 } as const;
 
