@@ -5,6 +5,7 @@ import { channel, CLOSED, type Receiver } from "@pendant/sync";
 import { all, scope, type Task } from "@pendant/task";
 import { Clients } from "./clients.ts";
 import type { Feed, Lines, Message } from "./feed.ts";
+import { reportReady } from "./service.ts";
 import type { Targets } from "./targets.ts";
 
 /** How many messages may wait for the output before the ports are made to wait. */
@@ -28,6 +29,7 @@ export function gateway(feeds: readonly Feed[], { serve, targets }: Outputs): Ta
     const clients = new Clients();
     if (serve !== undefined) yield* clients.serveIn(s, serve);
     yield* targets.openIn(s);
+    yield* reportReady(s, `Reading ${feeds.map(({ name }) => name).join(", ")}`);
     s.defer(() => feeds.forEach((feed) => feed.printSummary()));
 
     // Each feed keeps one place reserved while it waits for a line.
