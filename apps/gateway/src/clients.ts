@@ -20,7 +20,10 @@ const LAST_SENTENCES_MS = 2000;
 /** The first and the longest pause between the checks of a client that may have gone. */
 const CHECK_MS = { first: 10, longest: 10_000 };
 
-/** The TCP clients that get a copy of every sentence. */
+/**
+ * The TCP clients that get a copy of every sentence: as it came, with CRLF and nothing around it.
+ * An unchecked sentence is given no checksum.
+ */
 export class Clients {
   /** Each client, and the way to end its task. */
   private readonly connected = new Map<Connection, Notification>();

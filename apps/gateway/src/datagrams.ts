@@ -1,5 +1,4 @@
 import { type Future, now, timeout } from "@pendant/futures";
-import { Queue } from "@pendant/futures/internal";
 import type { Finished, Timeout } from "@pendant/streams";
 import {
   type Datagram,
@@ -29,7 +28,9 @@ export class DatagramLines implements Lines {
   private readonly name: string;
   private readonly socket: UdpSocket;
   private readonly targets: Targets;
-  private readonly lines = new Queue<SentLine>();
+  /** The lines of the last datagram, of which `taken` have been read. */
+  private readonly lines: SentLine[] = [];
+  private taken = 0;
   private readonly unfinished = new Map<string, string>();
 
   private constructor(name: string, socket: UdpSocket, targets: Targets) {
@@ -47,18 +48,19 @@ export class DatagramLines implements Lines {
   }
 
   *readLine(options: { timeout: number }): Task<SentLine | Finished | Timeout> {
-    for (const end = now() + options.timeout; this.lines.size === 0;) {
+    for (const end = now() + options.timeout; this.taken === this.lines.length;) {
+      this.taken = this.lines.length = 0;
       const datagram = yield* timeout(this.socket.receive(), Math.max(end - now(), 0));
       if (!datagram.ok) return { status: "timeout" };
       this.add(datagram.value);
     }
-    return this.lines.shift();
+    return this.lines[this.taken++];
   }
 
   drainLines(): SentLine[] {
     for (let datagram; (datagram = this.socket.tryReceive()) !== undefined;) this.add(datagram);
     for (const sender of this.unfinished.keys()) this.cutOff(sender);
-    return Array.from({ length: this.lines.size }, () => this.lines.shift());
+    return this.lines.splice(this.taken);
   }
 
   abort(): void {

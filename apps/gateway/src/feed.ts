@@ -8,7 +8,10 @@ import { AisParts } from "./ais.ts";
 import { type Fault, type Found, scanLine } from "./nmea.ts";
 import { say } from "./status.ts";
 
-/** Far longer than any sentence. It bounds the memory that noise with no line ending can take. */
+/**
+ * Far longer than any sentence. It bounds the memory that noise with no line ending can take. A
+ * longer line is searched in pieces, and each piece without a sentence counts as a bad line.
+ */
 export const MAX_LINE = 4096;
 const BACKOFF = { retries: Infinity, minDelay: 200, maxDelay: 5000 };
 /** An absent port is reported this many times, and then waited for quietly. */

@@ -35,6 +35,7 @@ const WITHOUT_CHECKSUM = /[$!][A-Z][A-Z\d]{2,},(?:(?![$!*])[ -~])*$/;
 /**
  * Finds the sentences on a line, whatever stands around them: tag blocks, time stamps, spaces,
  * binary noise or each other. `mayLackChecksum` admits one that ends the line without a checksum.
+ * One with a wrong checksum, or half of one, is never admitted.
  */
 export function scanLine(line: string, mayLackChecksum = false): Scan {
   const found: Found[] = [];

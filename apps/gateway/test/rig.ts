@@ -102,7 +102,7 @@ export class Gateway {
     assert.equal(numbers.findIndex((number, index) => number !== index), -1);
   }
 
-  private async until(condition) {
+  async until(condition) {
     for (let tries = 0; !condition(); tries++) {
       assert.ok(tries < 3000, `The gateway did not get there. It said:\n${this.stderr}`);
       await delay(10);

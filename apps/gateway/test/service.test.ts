@@ -15,9 +15,9 @@ test("says that it is ready, and then feeds the watchdog", LINUX_ONLY, async (t)
   const socket = notifySocket(t);
   useSocket(t, socket.name);
   const { device, gateway } = await connected(t);
-  await device.send(1);
-  await gateway.listen().prints(1);
-  assert.deepEqual(socket.take(), [`READY=1\nSTATUS=Reading ${device.path}`, "WATCHDOG=1"]);
+  const messages = [];
+  await gateway.until(() => messages.push(...socket.take()) >= 2);
+  assert.deepEqual(messages, [`READY=1\nSTATUS=Reading ${device.path}`, "WATCHDOG=1"]);
 });
 
 test("does not say that it is ready if its port cannot be opened", LINUX_ONLY, async (t) => {
