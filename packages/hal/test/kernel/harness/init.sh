@@ -24,4 +24,6 @@ mount -t 9p -o trans=virtio,version=9p2000.L,msize=512000,cache=loose,ro project
 
 cd /project
 echo "Linux $(uname -rm)"
-sh /script
+# It runs in this process, so that it can hand the guest over to another init.
+set +e
+. /script

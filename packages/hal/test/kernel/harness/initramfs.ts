@@ -14,11 +14,16 @@ const TOOLS = [
   "/sbin/tc",
 ];
 
+/** The shared libraries that `program` loads. They are looked for in `folders` first. */
+export function librariesOf(program: string, folders: string[] = []): string[] {
+  const list = command("env", [`LD_LIBRARY_PATH=${folders.join(":")}`, "ldd", program]);
+  if (list.includes("not found")) throw new Error(`${program} lacks a library:\n${list}`);
+  return list.match(/\/\S+(?= \(0x)/g) ?? [];
+}
+
 /** Busybox, the tools, and the host's libraries that those and `programs` load. */
 export function hostUserland(programs: string[]): Userland {
-  const libraries = [...programs, ...TOOLS].flatMap((program) =>
-    command("ldd", [program]).match(/\/\S+(?= \(0x)/g) ?? []
-  );
+  const libraries = [...programs, ...TOOLS].flatMap((program) => librariesOf(program));
   return new Map(["/bin/busybox", ...TOOLS, ...libraries].map((path) => [path, path]));
 }
 

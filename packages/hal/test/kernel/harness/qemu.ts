@@ -20,6 +20,8 @@ export interface Guest {
   readonly scratch: string;
   /** Whether an instruction takes 1 ns of the guest's time, however slow the emulation is. */
   readonly isTimed: boolean;
+  /** Takes each line of the console. By default they are printed. */
+  readonly onLine?: (line: string) => void;
 }
 
 /** Runs the guest until it powers off, and gives the runtimes that reported a pass. */
@@ -59,7 +61,7 @@ export async function boot(guest: Guest): Promise<string[]> {
   });
   createInterface(qemu.stdout).on("line", (line) => {
     const [output, request] = line.split(REQUEST);
-    if (request === undefined || output !== "") console.log(output);
+    if (request === undefined || output !== "") (guest.onLine ?? console.log)(output);
     if (request === undefined) return;
     const [name, argument] = request.split(" ");
     actions[name as Request](argument);

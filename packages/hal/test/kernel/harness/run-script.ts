@@ -3,17 +3,24 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
-import { hostUserland, packInitramfs } from "./initramfs.ts";
+import { hostUserland, packInitramfs, type Userland } from "./initramfs.ts";
 import { prepareKernel } from "./kernel.ts";
 import { hostMachine } from "./machine.ts";
-import { boot } from "./qemu.ts";
+import { boot, type Guest } from "./qemu.ts";
 
 export const project: string = fileURLToPath(new URL("../../../../..", import.meta.url));
+
+/** How a guest is set up. Its project is this checkout by default. */
+export interface Setup extends Pick<Guest, "isTimed" | "onLine"> {
+  readonly project?: string;
+  /** More files for its root. */
+  readonly files?: Userland;
+}
 
 /** Runs a shell script in a new guest, and gives the names that it reported as passed. */
 export async function runScript(
   script: string,
-  { isTimed }: { isTimed: boolean },
+  { files = new Map(), ...setup }: Setup,
 ): Promise<string[]> {
   const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pendant-kernel");
   const machine = hostMachine();
@@ -23,8 +30,8 @@ export async function runScript(
   );
   const scratch = mkdtempSync(join(tmpdir(), "pendant-kernel-"));
   try {
-    const initramfs = packInitramfs(scratch, userland, modules, script);
-    return await boot({ machine, kernel: image, initramfs, project, scratch, isTimed });
+    const initramfs = packInitramfs(scratch, new Map([...userland, ...files]), modules, script);
+    return await boot({ machine, kernel: image, initramfs, project, scratch, ...setup });
   } finally {
     rmSync(scratch, { recursive: true });
   }
