@@ -15,9 +15,9 @@ await main(scope(async (s) => {
   await port.writeLine("hello");
   console.log(`echo ${(await port.readLine()).data}`);
 
-  let child;
+  const child = await openProcess("/sleep", ["1000"]);
   s.defer(async () => console.log(`child ended by ${(await child.wait()).signal}`));
-  child = s.use(await openProcess("/sleep", ["1000"]));
+  s.use(child);
   console.log("waiting");
   await port.readLine();
 }));
