@@ -112,7 +112,11 @@ const USUAL: ErrnoTable = {
   ENOTDIR: ["not-found", "part of the path is not a directory."],
   EISDIR: ["wrong-device", "it is a directory."],
   EACCES: DENIED,
-  EPERM: DENIED,
+  EPERM: [
+    "permission",
+    "the operation is not permitted. A service needs the device in its unit's DeviceAllow, and a " +
+    "container must be given it.",
+  ],
   EBUSY: ["busy", "it is in use. Close whatever holds it."],
   ENODEV: DISCONNECTED,
   ESHUTDOWN: DISCONNECTED,
