@@ -1,12 +1,9 @@
 // Builds the package in the current folder. The modules of each entry become one file, because Node
 // spends about half a millisecond on each module that it loads.
 import { execSync } from "node:child_process";
-import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { globSync, readFileSync, rmSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import { type OutputOptions, rollup } from "rollup";
-import { withLocalBindings } from "./build/local-bindings.ts";
-import { Module, specialise } from "./build/specialise.ts";
 
 const DIST = resolve("dist");
 
@@ -38,26 +35,8 @@ async function merge(): Promise<void> {
   }
 }
 
-/** Rewrites each module for speed, and keeps its meaning. */
-function optimise(): void {
-  const corePath = fileURLToPath(new URL("../packages/futures/dist/core.js", import.meta.url));
-  const modules = new Map<string, Module>();
-  function read(path: string): Module {
-    const load = (specifier: string): Module | undefined => {
-      if (/^@pendant\/futures(\/internal)?$/.test(specifier)) return read(corePath);
-      return specifier.startsWith(".") ? read(resolve(path, "..", specifier)) : undefined;
-    };
-    if (!modules.has(path)) modules.set(path, new Module(readFileSync(path, "utf8"), load));
-    return modules.get(path)!;
-  }
-  const paths = globSync("dist/**/*.js").map((file) => resolve(file));
-  const codes = paths.map((path) => withLocalBindings(specialise(read(path), read(corePath))));
-  paths.forEach((path, i) => writeFileSync(path, codes[i]));
-}
-
 rmSync("dist", { recursive: true, force: true });
 // Editors read the comments from the declarations. In the code they would only slow its loading.
 execSync("tsc --emitDeclarationOnly", { stdio: "inherit" });
 execSync("tsc --noCheck --removeComments --declaration false", { stdio: "inherit" });
 await merge();
-optimise();

@@ -13,7 +13,7 @@ export interface Limits {
   readonly fileMs: number;
 }
 
-/** Stands for Node on the built packages, whose code the build has rewritten. */
+/** Stands for Node on the built packages. */
 export const BUILT = "built";
 
 /** Stands for Deno with only the permissions that the manual names for sockets and processes. */
