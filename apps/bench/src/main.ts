@@ -1,12 +1,13 @@
-import { globSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { contendersOf, type Entry, loadRows } from "./load-rows.ts";
 import { publish, report } from "./report/write.ts";
 import { linesOf, type Samples } from "./results.ts";
-import { type AnyRow, FRAMEWORKS, isPeer, type Runtime, RUNTIMES } from "./row.ts";
+import { FRAMEWORKS, isPeer, type Runtime, RUNTIMES } from "./row.ts";
 import { takeSample } from "./sample.ts";
 import { describeSetting, load, save } from "./saved.ts";
 import { stageStd, stdVersion } from "./std.ts";
@@ -91,24 +92,6 @@ if (flags.std !== undefined) {
   process.env.PENDANT_BENCH_STD = stageStd(flags.std, join(scratch, "std"));
 }
 
-/** A row, and the file that it is found in. */
-interface Entry {
-  readonly row: AnyRow;
-  readonly file: string;
-}
-
-async function loadRows(): Promise<Entry[]> {
-  const files = globSync(folder("./rows/*.ts")).sort().map((path) => pathToFileURL(path).href);
-  const entries = files.map(async (file) =>
-    ((await import(file)).rows as AnyRow[]).map((row) => ({ row, file }))
-  );
-  return (await Promise.all(entries)).flat();
-}
-
-function contendersOf(row: AnyRow, runtime: Runtime): string[] {
-  return Object.keys(row.contenders).filter((name) => row.only?.[name]?.includes(runtime) ?? true);
-}
-
 function isChosen(name: string): boolean {
   const isQuick = name === "yield*" || name === "await" ||
     isPeer(name) && !FRAMEWORKS.includes(name);
@@ -189,5 +172,5 @@ console.log(`\n${report(lines, setting)}`);
 if (flags.publish) {
   const lacking = entries.find((entry) => lacks(entry, RUNTIMES));
   if (lacking) refuse(`Nothing is published: "${lacking.row.name}" is incomplete. Use --resume.`);
-  publish(lines, setting);
+  publish(lines, setting, folder("../../../"));
 }

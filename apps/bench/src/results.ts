@@ -11,7 +11,7 @@ export interface Figure {
 }
 
 /** One metric of one row on one runtime. */
-export interface Line extends Metric, Pick<AnyRow, "growth"> {
+export interface Line extends Metric {
   readonly name: string;
   readonly runtime: Runtime;
   /** What it counts towards in a median. Footprints and further metrics count towards nothing. */
@@ -50,7 +50,6 @@ export function linesOf(row: AnyRow, samples: Samples): Line[] {
         name: metric === "" ? row.name : `${row.name}: ${metric}`,
         runtime: runtime as Runtime,
         workload: index === 0 && !row.footprint ? row.workload ?? row.name : undefined,
-        growth: row.growth,
         figures,
       };
     })

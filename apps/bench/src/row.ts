@@ -41,8 +41,6 @@ interface Common {
   readonly footprint?: boolean;
   /** A row that `--quick` runs. */
   readonly headline?: boolean;
-  /** Rows of one family differ only in size, and show how cost grows. */
-  readonly growth?: { readonly family: string; readonly size: number };
 }
 
 /** A row that tinybench times. Its figure is nanoseconds per operation. */

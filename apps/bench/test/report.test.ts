@@ -3,8 +3,9 @@ import { test } from "node:test";
 import { bindingTable } from "../src/report/binding.ts";
 import { compare, medianOf, worstOf } from "../src/report/compare.ts";
 import { floorTable } from "../src/report/floors.ts";
-import { lossTable } from "../src/report/headline.ts";
+import { lossTable, winTable } from "../src/report/headline.ts";
 import { targetTable } from "../src/report/targets.ts";
+import { wholeSummary, wholeTable } from "../src/report/whole.ts";
 import { bestLibrary, linesOf } from "../src/results.ts";
 
 function lines(name, costs, more = {}) {
@@ -44,18 +45,38 @@ test("further metrics and footprints count in no median, but are listed if they 
 
 test("a near miss is a miss, and is not rounded up", () => {
   const verdict = (peer) => targetTable(lines("a", { "yield*": 1, peer }));
-  match(verdict(2.49), /median 2.5× +\| 2.4× \*\*missed/);
-  match(verdict(2.5), /median 2.5× +\| 2.5× met/);
+  match(verdict(1.99), /2.0× +\| 1.9× \*\*missed/);
+  match(verdict(2), /2.0× +\| 2.0× met/);
 });
 
-test("growth is judged against that of bare promises", () => {
-  const sized = (size, own, bare) =>
-    lines(`${size}`, { "yield*": own, bare }, { growth: { family: "spawn", size } });
-  match(targetTable([...sized(1000, 10, 1), ...sized(100_000, 20, 4)]), /growth.* 2.0× met/);
-  match(
-    targetTable([...sized(1000, 10, 1), ...sized(100_000, 40, 2)]),
-    /growth.* 0.50× \*\*missed/,
+function whole(pace, CPU, memory = 1) {
+  const metrics = { CPU: { unit: "µs", better: "lower" }, memory: { unit: "MB", better: "lower" } };
+  const costs = { await: { CPU, memory }, peer: { CPU: 12, memory: 2 } };
+  return lines(`whole: HTTP fan-out, ${pace}`, costs, { metrics, footprint: true });
+}
+
+test("a target over both paces is judged by the worse", () => {
+  match(targetTable([...whole("paced", 3), ...whole("flat out", 8)]), /HTTP.* 1.5× \*\*missed/);
+});
+
+test("a whole program's summary has each ratio in its column, and marks a loss", () => {
+  const all = [...whole("paced", 3, 4), ...whole("flat out", 8)];
+  deepEqual(
+    wholeSummary(all).split("\n").at(-1).split("|").map((cell) => cell.trim()).slice(1, -1),
+    ["HTTP fan-out", "peer", "4.0×", "1.5×", "–", "**0.50×**", "–"],
   );
+  match(wholeTable(all), /paced: memory \(MB\) +\| 4 against 2: \*\*0.50×/);
+});
+
+test("a workload is a win only if it wins on every runtime", () => {
+  const on = (runtime, name, peer) => ({ ...lines(name, { await: 2, peer })[0], runtime });
+  const all = [
+    on("node", "both", 4),
+    on("bun", "both", 6),
+    on("node", "one", 9),
+    on("bun", "one", 1),
+  ];
+  deepEqual(winTable(all).match(/both|one|[\d.]+×/g), ["both", "3.0×", "2.0×"]);
 });
 
 test("a floor is shown against the best peer, beside the form that it bounds", () => {

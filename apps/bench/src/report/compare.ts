@@ -14,13 +14,18 @@ export interface Comparison {
   readonly ratio: number;
 }
 
-/** One comparison for each line that counts in a median, and on which both ran. */
-export function compare(lines: Line[], own: string, against: Against): Comparison[] {
+/** One comparison for each line on which both ran. */
+export function compareEvery(lines: Line[], own: string, against: Against): Comparison[] {
   return lines.flatMap((line) => {
     const peer = typeof against === "string" ? against : against(line);
     const value = ratio(line, own, peer);
-    return line.workload && value ? { line, peer: peer!, ratio: value } : [];
+    return value ? { line, peer: peer!, ratio: value } : [];
   });
+}
+
+/** The same, for only the lines that count in a median. */
+export function compare(lines: Line[], own: string, against: Against): Comparison[] {
+  return compareEvery(lines.filter(({ workload }) => workload), own, against);
 }
 
 /** The median ratio of each workload. */

@@ -28,6 +28,6 @@ function cells(line: Line): string[] {
 export function figureTables(lines: Line[]): string {
   const header = ["row", ...OWN.map((name) => `\`${name}\``), BARE, "to best library", "others"];
   return byRuntime(lines)
-    .map(([runtime, own]) => `## ${RUNTIME_TITLES[runtime]}\n\n${table(header, own.map(cells))}`)
+    .map(([runtime, own]) => `### ${RUNTIME_TITLES[runtime]}\n\n${table(header, own.map(cells))}`)
     .join("\n\n");
 }

@@ -13,6 +13,11 @@ export function times(ratio: number | undefined): string {
   return `${(Math.floor(ratio * 10 ** digits) / 10 ** digits).toFixed(digits)}×`;
 }
 
+/** A ratio, in bold if Pendant loses. */
+export function markLoss(ratio: number | undefined): string {
+  return ratio === undefined ? "–" : ratio < 1 ? `**${times(ratio)}**` : times(ratio);
+}
+
 /** A Markdown table whose columns also line up as plain text. */
 export function table(header: string[], rows: string[][]): string {
   const widths = header.map((title, i) => Math.max(title.length, ...rows.map((r) => r[i].length)));

@@ -1,52 +1,58 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Line } from "../results.ts";
 import { bindingTable } from "./binding.ts";
 import { chart } from "./chart.ts";
 import { figureTables } from "./figures.ts";
 import { floorTable } from "./floors.ts";
-import { headlineTable, lossTable, othersTable } from "./headline.ts";
+import { headlineTable, lossTable, othersTable, winTable } from "./headline.ts";
 import { targetTable } from "./targets.ts";
+import { isWhole, wholeSummary, wholeTable } from "./whole.ts";
 
-const ROOT = fileURLToPath(new URL("../../../../", import.meta.url));
-const PAGES = ["README.md", "docs/performance.md", "docs/from-serialport.md"];
-const RESULTS = "docs/performance-results.md";
+/** The pages that have marked parts. */
+export const PAGES = [
+  "README.md",
+  "docs/performance.md",
+  "docs/performance-results.md",
+  "docs/from-serialport.md",
+];
 const CHART = "docs/performance.svg";
 const MARKED = /(<!-- bench: (\w+) -->).*?(<!-- bench: end -->)/gs;
 
-/** What a run prints, as Markdown. */
+/** What a run prints, as Markdown. Only this has the targets. */
 export function report(lines: Line[], setting: string): string {
-  const tables = [figureTables, headlineTable, othersTable, targetTable, floorTable].map((make) =>
-    make(lines)
-  );
-  return `${setting}.\n\n${tables.join("\n\n")}\n`;
+  const tables = [figureTables, wholeTable, headlineTable, othersTable, floorTable, targetTable];
+  return `${setting}.\n\n${tables.map((make) => make(lines)).join("\n\n")}\n`;
 }
 
-/** Rewrites the marked parts of the README and the manual, the chart and the full results. */
-export function publish(lines: Line[], setting: string): void {
+/** Rewrites the chart, and the marked parts of the README and the manual, in the folder `root`. */
+export function publish(lines: Line[], setting: string, root: string): void {
+  const measured = `Measured on ${setting}.`;
   const parts: Record<string, string> = {
-    headline: `${headlineTable(lines)}\n\nMeasured on ${setting}.`,
+    headline: [
+      wholeSummary(lines),
+      "On single operations, these are the medians over workloads:",
+      headlineTable(lines),
+      measured,
+    ].join("\n\n"),
+    programs: wholeSummary(lines),
+    medians: `${headlineTable(lines)}\n\n${measured}`,
+    wins: winTable(lines),
+    losses: lossTable(lines.filter((line) => !isWhole(line))),
+    whole: wholeTable(lines),
     others: othersTable(lines),
-    losses: lossTable(lines),
-    targets: targetTable(lines),
     floors: floorTable(lines),
+    figures: `${measured}\n\n${figureTables(lines)}`,
     binding: bindingTable(lines),
   };
-  for (const path of PAGES.map((page) => join(ROOT, page))) {
+  for (const path of PAGES.map((page) => join(root, page))) {
     const page = readFileSync(path, "utf8").replace(MARKED, (_, start, name, end) => {
       if (!(name in parts)) throw new Error(`${path} asks for "${name}", which is not a part.`);
       return `${start}\n\n${parts[name]}\n\n${end}`;
     });
     writeFileSync(path, page);
   }
-  writeFileSync(join(ROOT, CHART), chart(lines));
-  writeFileSync(
-    join(ROOT, RESULTS),
-    "# Every figure\n\nThe benchmark writes this page; [Performance](performance.md) gives the " +
-      "method. Ratios are by `yield*` and then by `await`, and above 1 Pendant is better.\n\n" +
-      `Measured on ${setting}.\n\n${figureTables(lines)}\n`,
-  );
-  execFileSync("deno", ["fmt", "--quiet", ...PAGES, RESULTS, CHART], { cwd: ROOT });
+  writeFileSync(join(root, CHART), chart(lines));
+  execFileSync("deno", ["fmt", "--quiet", ...PAGES, CHART], { cwd: root });
 }

@@ -17,9 +17,8 @@ import { untilAborted } from "./sync/bare.ts";
 import { sum, times } from "./sync/drive.ts";
 import * as lean from "./sync/generators.ts";
 
-const sized = (family: string, size: number): Pick<Row, "name" | "growth" | "workload"> => ({
+const sized = (family: string, size: number): Pick<Row, "name" | "workload"> => ({
   name: `${family}, ${size.toLocaleString("en")} at once`,
-  growth: { family, size },
   workload: family,
 });
 
