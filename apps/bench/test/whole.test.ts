@@ -7,7 +7,6 @@ import process from "node:process";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { runtime } from "../../../test-support/runtime.ts";
-import { describeSetting, load, save } from "../src/saved.ts";
 
 const onLinux = { skip: process.platform !== "linux" && "the load needs Linux" };
 /** The benchmark itself always runs on Node. */
@@ -65,33 +64,30 @@ test("a wrong answer fails the measurement", onNode, () => {
   match(stderr, /\[1,2,3\]/);
 });
 
-test(
-  "--resume adds a whole program to saved results, and --merge measures it again",
-  onNode,
-  () => {
-    const out = mkdtempSync(join(tmpdir(), "pendant-bench-"));
-    const name = "whole: TCP line server, flat out";
-    const earlier = { node: { await: [{ figures: { "": 1 }, deviation: 0 }] } };
-    function bench(...flags) {
-      const chosen = ["--row", name, "--runtime", "node", "--rounds", "1", "--out", out];
-      const { status, stdout, stderr } = run("main.ts", ...chosen, ...flags);
-      equal(status, 0, stderr);
-      match(stdout, /the TCP server: CPU .*(met|missed)/);
-      const { rows } = load(out);
-      deepEqual(rows["ready future"], earlier);
-      return rows[name].node;
-    }
-    try {
-      const setting = describeSetting({ rounds: 1, source: true });
-      save(out, { setting, rows: { "ready future": earlier } });
-      const added = bench("--resume", "100");
-      deepEqual(Object.keys(added), ["await", "node:net, readline"]);
-      deepEqual(bench("--resume", "100"), added);
-      const again = bench("--merge");
-      equal(again.await.length, 1);
-      notEqual(again.await[0].figures.CPU, added.await[0].figures.CPU);
-    } finally {
-      rmSync(out, { recursive: true });
-    }
-  },
-);
+test("--resume adds to saved results, and --merge measures a row again", onNode, async () => {
+  const { describeSetting, load, save } = await import("../src/saved.ts");
+  const out = mkdtempSync(join(tmpdir(), "pendant-bench-"));
+  const name = "whole: TCP line server, flat out";
+  const earlier = { node: { await: [{ figures: { "": 1 }, deviation: 0 }] } };
+  function bench(...flags) {
+    const chosen = ["--row", name, "--runtime", "node", "--rounds", "1", "--out", out];
+    const { status, stdout, stderr } = run("main.ts", ...chosen, ...flags);
+    equal(status, 0, stderr);
+    match(stdout, /the TCP server: CPU .*(met|missed)/);
+    const { rows } = load(out);
+    deepEqual(rows["ready future"], earlier);
+    return rows[name].node;
+  }
+  try {
+    const setting = describeSetting({ rounds: 1, source: true });
+    save(out, { setting, rows: { "ready future": earlier } });
+    const added = bench("--resume", "100");
+    deepEqual(Object.keys(added), ["await", "node:net, readline"]);
+    deepEqual(bench("--resume", "100"), added);
+    const again = bench("--merge");
+    equal(again.await.length, 1);
+    notEqual(again.await[0].figures.CPU, added.await[0].figures.CPU);
+  } finally {
+    rmSync(out, { recursive: true });
+  }
+});

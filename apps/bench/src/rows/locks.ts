@@ -107,7 +107,6 @@ function contendedMutex(tasks: number): TimedRow {
     ...row(`mutex, ${tasks.toLocaleString("en")} contenders`, count, contenders),
     workload: "contended lock",
     headline: tasks === 10,
-    growth: { family: "mutex contenders", size: tasks },
   };
 }
 
