@@ -16,7 +16,7 @@ async function merge(): Promise<void> {
     input: Object.fromEntries(inputs.map((file) => [relative("dist", file).slice(0, -3), file])),
     external: /^(@pendant\/|node:)/,
     treeshake: false,
-    context: "undefined",
+    context: "globalThis",
   });
   const folders = entries.map((file) => dirname(resolve(file))).filter((dir) => dir !== DIST);
   const output: OutputOptions = {

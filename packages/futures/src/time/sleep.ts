@@ -5,34 +5,30 @@ import { PENDING, type Poll } from "../poll.ts";
 import { type Clock, clockOf, type ClockOptions } from "./clock.ts";
 import { Timer } from "./timer.ts";
 
-abstract class TimerFuture<T> extends Future<T> {
-  declare protected readonly time: number;
-  declare protected readonly clock: Clock | undefined;
-  declare protected timer: Timer | undefined;
+/** Waits for `time` milliseconds, or until the clock reads `time`, which it then gives. */
+class Sleep<T> extends Future<T> {
+  declare private readonly kind: "sleep" | "sleepUntil";
+  declare private readonly time: number;
+  declare private readonly clock: Clock | undefined;
+  declare private timer: Timer | undefined;
 
-  constructor(time: number, clock: Clock | undefined) {
+  constructor(kind: Sleep<T>["kind"], time: number, clock: Clock | undefined) {
     super();
+    this.kind = kind;
     this.time = time;
     this.clock = clock;
     this.timer = undefined;
   }
 
+  protected poll(cx: Context): Poll<T> {
+    const { kind, time, clock = cx.clock } = this;
+    this.timer ??= kind === "sleep" ? Timer.after(clock, time) : Timer.at(clock, time);
+    if (!this.timer.expired(cx, kind)) return PENDING;
+    return (kind === "sleep" ? undefined : time) as T;
+  }
+
   protected override abandon(): void {
     this.timer?.cancel();
-  }
-}
-
-class Sleep extends TimerFuture<void> {
-  protected poll(cx: Context): Poll<void> {
-    this.timer ??= Timer.after(this.clock ?? cx.clock, this.time);
-    return this.timer.expired(cx, "sleep") ? undefined : PENDING;
-  }
-}
-
-class SleepUntil extends TimerFuture<number> {
-  protected poll(cx: Context): Poll<number> {
-    this.timer ??= Timer.at(this.clock ?? cx.clock, this.time);
-    return this.timer.expired(cx, "sleepUntil") ? this.time : PENDING;
   }
 }
 
@@ -51,7 +47,7 @@ class SleepUntil extends TimerFuture<number> {
  * ```
  */
 export function sleep(ms: number, options?: ClockOptions): Future<void> {
-  return new Sleep(checkDelay(ms), clockOf(options, "sleep"));
+  return new Sleep("sleep", checkDelay(ms), clockOf(options, "sleep"));
 }
 
 /**
@@ -71,5 +67,9 @@ export function sleep(ms: number, options?: ClockOptions): Future<void> {
  * ```
  */
 export function sleepUntil(deadline: number, options?: ClockOptions): Future<number> {
-  return new SleepUntil(checkDelay(deadline, "A deadline"), clockOf(options, "sleepUntil"));
+  return new Sleep(
+    "sleepUntil",
+    checkDelay(deadline, "A deadline"),
+    clockOf(options, "sleepUntil"),
+  );
 }

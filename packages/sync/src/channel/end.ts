@@ -1,4 +1,4 @@
-import { type Context, Future, OPENED, openingStamp } from "@pendant/futures";
+import { type Context, type Future, OPENED, openingStamp } from "@pendant/futures";
 import type { Permits, Ticket } from "../gate.ts";
 import type { ChannelState } from "./state.ts";
 
@@ -30,7 +30,8 @@ export class End<T> {
   }
 
   /** `Gate.withdraw`. */
-  withdraw(ticket: Ticket): void {
+  withdraw(ticket: Ticket | undefined): undefined {
+    if (ticket === undefined) return;
     this.tickets?.delete(ticket);
     this.gate.withdraw(ticket);
   }
@@ -49,21 +50,4 @@ export class End<T> {
 export interface ChannelFuture<T> extends Future<T> {
   /** What this operation gives when the channel is closed. */
   readonly whenClosed: T;
-}
-
-/** A wait for one permit from an end's gate. */
-export abstract class EndFuture<T, E extends End<unknown>> extends Future<T> {
-  declare protected readonly owner: E;
-  declare protected ticket: Ticket | undefined;
-
-  constructor(owner: E) {
-    super();
-    this.owner = owner;
-    this.ticket = undefined;
-  }
-
-  protected override abandon(): void {
-    if (this.ticket !== undefined) this.owner.withdraw(this.ticket);
-    this.ticket = undefined;
-  }
 }

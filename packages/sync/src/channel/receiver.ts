@@ -4,12 +4,14 @@ import {
   CLOSED,
   type Context,
   EMPTY,
+  Future,
   iterate,
   PENDING,
   type Poll,
   type Sequence,
 } from "@pendant/futures";
-import { type ChannelFuture, End, EndFuture } from "./end.ts";
+import type { Ticket } from "../gate.ts";
+import { type ChannelFuture, End } from "./end.ts";
 import type { ChannelState } from "./state.ts";
 
 /**
@@ -114,11 +116,15 @@ export class ReceivingEnd<T> extends End<T> implements Receiver<T> {
 
 const REASON = "an item from a channel";
 
-class Receive<T> extends EndFuture<T | typeof CLOSED, ReceivingEnd<T>> {
+class Receive<T> extends Future<T | typeof CLOSED> {
+  declare private readonly receiver: ReceivingEnd<T>;
+  declare private ticket: Ticket | undefined;
   declare private taken: T | typeof EMPTY;
 
   constructor(receiver: ReceivingEnd<T>) {
-    super(receiver);
+    super();
+    this.receiver = receiver;
+    this.ticket = undefined;
     this.taken = EMPTY;
   }
 
@@ -135,7 +141,7 @@ class Receive<T> extends EndFuture<T | typeof CLOSED, ReceivingEnd<T>> {
   }
 
   protected poll(cx: Context): Poll<T | typeof CLOSED> {
-    const receiver = this.owner;
+    const { receiver } = this;
     if (receiver.isFinished) {
       this.abandon();
       return receiver.refuse();
@@ -144,20 +150,28 @@ class Receive<T> extends EndFuture<T | typeof CLOSED, ReceivingEnd<T>> {
     return this.taken = receiver.state.take();
   }
 
+  protected override abandon(): void {
+    this.ticket = this.receiver.withdraw(this.ticket);
+  }
+
   override giveBack(): boolean {
     const { taken } = this;
     this.taken = EMPTY;
-    if (taken !== EMPTY) this.owner.state.giveBack(taken as T);
+    if (taken !== EMPTY) this.receiver.state.giveBack(taken as T);
     return taken !== EMPTY;
   }
 }
 
-class ReceiveMany<T> extends EndFuture<T[] | typeof CLOSED, ReceivingEnd<T>> {
+class ReceiveMany<T> extends Future<T[] | typeof CLOSED> {
+  declare private readonly receiver: ReceivingEnd<T>;
+  declare private ticket: Ticket | undefined;
   declare private readonly max: number;
   declare private taken: T[] | undefined;
 
   constructor(receiver: ReceivingEnd<T>, max: number) {
-    super(receiver);
+    super();
+    this.receiver = receiver;
+    this.ticket = undefined;
     this.max = max;
     this.taken = undefined;
   }
@@ -167,7 +181,7 @@ class ReceiveMany<T> extends EndFuture<T[] | typeof CLOSED, ReceivingEnd<T>> {
   }
 
   protected poll(cx: Context): Poll<T[] | typeof CLOSED> {
-    const receiver = this.owner;
+    const { receiver } = this;
     if (receiver.isFinished) {
       this.abandon();
       return receiver.refuse();
@@ -179,10 +193,14 @@ class ReceiveMany<T> extends EndFuture<T[] | typeof CLOSED, ReceivingEnd<T>> {
     return this.taken = bundle(items, items);
   }
 
+  protected override abandon(): void {
+    this.ticket = this.receiver.withdraw(this.ticket);
+  }
+
   override giveBack(): boolean {
     const { taken } = this;
     this.taken = undefined;
-    for (const item of taken?.toReversed() ?? []) this.owner.state.giveBack(item);
+    for (const item of taken?.toReversed() ?? []) this.receiver.state.giveBack(item);
     return taken !== undefined;
   }
 }

@@ -1,5 +1,6 @@
-import { type Context, PENDING, type Poll, requireWait } from "@pendant/futures";
-import { type ChannelFuture, End, EndFuture } from "./end.ts";
+import { type Context, Future, PENDING, type Poll, requireWait } from "@pendant/futures";
+import type { Ticket } from "../gate.ts";
+import { type ChannelFuture, End } from "./end.ts";
 import { type Reservation, Slot } from "./reservation.ts";
 import { checkItem } from "./signals.ts";
 import type { ChannelState } from "./state.ts";
@@ -120,11 +121,15 @@ export class SendingEnd<T> extends End<T> implements Sender<T> {
 
 const REASON = "room in a channel";
 
-class Send<T> extends EndFuture<boolean, SendingEnd<T>> {
+class Send<T> extends Future<boolean> {
+  declare private readonly sender: SendingEnd<T>;
+  declare private ticket: Ticket | undefined;
   declare private readonly item: T;
 
   constructor(sender: SendingEnd<T>, item: T) {
-    super(sender);
+    super();
+    this.sender = sender;
+    this.ticket = undefined;
     this.item = item;
   }
 
@@ -141,7 +146,7 @@ class Send<T> extends EndFuture<boolean, SendingEnd<T>> {
   }
 
   protected poll(cx: Context): Poll<boolean> {
-    const sender = this.owner;
+    const { sender } = this;
     if (sender.isClosed) {
       this.abandon();
       return sender.refuse();
@@ -150,20 +155,37 @@ class Send<T> extends EndFuture<boolean, SendingEnd<T>> {
     sender.state.put(this.item);
     return true;
   }
+
+  protected override abandon(): void {
+    this.ticket = this.sender.withdraw(this.ticket);
+  }
 }
 
-class Reserve<T> extends EndFuture<Reservation<T> | undefined, SendingEnd<T>> {
+class Reserve<T> extends Future<Reservation<T> | undefined> {
+  declare private readonly sender: SendingEnd<T>;
+  declare private ticket: Ticket | undefined;
+
+  constructor(sender: SendingEnd<T>) {
+    super();
+    this.sender = sender;
+    this.ticket = undefined;
+  }
+
   get whenClosed(): undefined {
     return undefined;
   }
 
   protected poll(cx: Context): Poll<Reservation<T> | undefined> {
-    const sender = this.owner;
+    const { sender } = this;
     if (sender.isClosed) {
       this.abandon();
       return void sender.refuse();
     }
     if ((this.ticket = sender.pollPermit(this.ticket, cx, REASON)) !== undefined) return PENDING;
     return new Slot(sender);
+  }
+
+  protected override abandon(): void {
+    this.ticket = this.sender.withdraw(this.ticket);
   }
 }

@@ -64,7 +64,7 @@ let depth = 0, lastId = 0;
  * One task: a body, its children, its cleanup entries, and the order in which they end. It is what a
  * combinator gives, which `await` or `yield*` starts, and the handle that `spawn` gives.
  */
-export class TaskNode<T = unknown> extends Context {
+export class TaskNode<T = unknown> {
   declare nextRunnable: TaskNode | undefined;
   declare id: number;
   declare readonly supervisor: Supervisor | undefined;
@@ -110,7 +110,7 @@ export class TaskNode<T = unknown> extends Context {
   declare isGenerator: boolean;
 
   constructor(work: unknown, supervisor?: Supervisor) {
-    super();
+    this.armed = undefined;
     this.id = ++lastId;
     this.supervisor = supervisor;
     this.role = Role.Unstarted;
@@ -137,7 +137,7 @@ export class TaskNode<T = unknown> extends Context {
     return nameOf<TaskNode>(this);
   }
 
-  override get description(): string {
+  get description(): string {
     return nameOf<TaskNode>(this, guessName);
   }
 
@@ -145,7 +145,7 @@ export class TaskNode<T = unknown> extends Context {
     return this.phase === Phase.Closed;
   }
 
-  override get isStopping(): boolean {
+  get isStopping(): boolean {
     let task = this as TaskNode | undefined;
     while (task && !task.isCancelled && !task.cancellation) task = task.parent;
     return task !== undefined;
@@ -163,9 +163,10 @@ export class TaskNode<T = unknown> extends Context {
     return new CancelledError(this.name, { cause: this.cancellation?.cause });
   }
 
-  override get waitReasons(): string[] {
+  get waitReasons(): string[] {
+    const own = Reflect.get(Context.prototype, "waitReasons", this);
     const waits = this.asyncCall?.waits.flatMap((wait) => wait.waitReasons) ?? [];
-    return [...this.isWaitingForPromise ? ["a promise"] : waits, ...super.waitReasons];
+    return [...this.isWaitingForPromise ? ["a promise"] : waits, ...own];
   }
 
   /** Whether it is an async function that is at none of Pendant's waits. */
@@ -454,7 +455,7 @@ export class TaskNode<T = unknown> extends Context {
     if (this.failures !== undefined) this.stop(new Cancellation(this.failures[0].error));
   }
 
-  override takeLateError(error: unknown): boolean {
+  takeLateError(error: unknown): boolean {
     const isUnwinding = this.body instanceof Unwinding || this.asyncCall?.cancel !== undefined;
     if (isUnwinding) this.addFailure(error, false);
     return isUnwinding;
@@ -486,7 +487,7 @@ export class TaskNode<T = unknown> extends Context {
     schedule(this.env.executor, this);
   }
 
-  override futureDropped(): void {
+  futureDropped(): void {
     if (!this.isRunning) this.wake();
   }
 
@@ -682,6 +683,10 @@ export class TaskNode<T = unknown> extends Context {
     return this.phase !== Phase.Running;
   }
 }
+
+// Bun sizes an object by its base constructor, so with `extends` a spawn takes a third longer.
+export interface TaskNode<T> extends Context {}
+Object.setPrototypeOf(TaskNode.prototype, Context.prototype);
 
 type Resolve = (value: unknown) => void;
 type Handler<T, R> = ((value: T) => R | PromiseLike<R>) | null;
