@@ -99,7 +99,9 @@ class Shutdown {
     if (this.hasUnwound && this.roots.size === 0) setTimeout(() => void this.flushAndExit());
     process.once("beforeExit", () => void this.flushAndExit());
     this.grace = Math.min(grace, MAX_HOST_DELAY_MS);
-    setTimeout(() => void this.flushAndExit(), this.grace).unref();
+    // The global timers of Deno 2.5 have no `unref`.
+    const timers = process.getBuiltinModule("node:timers");
+    timers.setTimeout(() => void this.flushAndExit(), this.grace).unref();
     return error;
   }
 

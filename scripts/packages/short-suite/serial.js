@@ -19,7 +19,7 @@ await main(scope(async (s) => {
 
   // This is more than the kernel holds, so both sides must wait.
   const sent = randomBytes(200_000);
-  const [, { data }] = await all([port.write(sent), device.readExactly(sent.length)]);
+  const [, { data }] = await all([port.write(sent), device.readExact(sent.length)]);
   assert.ok(sent.equals(Buffer.from(data)));
   await port.flush();
 

@@ -15,7 +15,7 @@ async function echo(s, address) {
   assert.equal((await client.readLine()).data, "21.5");
 
   const sent = randomBytes(4_000_000);
-  const [, { data }] = await all([client.write(sent), client.readExactly(sent.length)]);
+  const [, { data }] = await all([client.write(sent), client.readExact(sent.length)]);
   assert.ok(sent.equals(Buffer.from(data)));
   return listener.address;
 }
@@ -26,15 +26,14 @@ await main(async () => {
   await scope((s) => echo(s, { path: `${crypto.randomUUID()}.sock` }));
 
   await scope(async (s) => {
-    // A connection that one side has closed for writing still carries the other's answer.
+    // What was written before a close arrives, and then the end.
     const listener = s.use(await listen({ port: 0 }));
     const client = s.use(await connect(listener.address));
     const peer = s.use(await listener.accept());
-    await client.write("question");
-    await client.writer.close();
-    assert.equal((await peer.readLine()).data, "question");
-    await peer.writeLine("answer");
-    assert.equal((await client.readLine()).data, "answer");
+    await client.writeLine("goodbye");
+    await client.close();
+    assert.equal((await peer.readLine()).data, "goodbye");
+    assert.equal((await peer.readLine()).status, "finished");
 
     const socket = s.use(await openUdp({ host: "127.0.0.1" }));
     await socket.send("ping", socket.address);

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers";
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { Pauses } from "./pauses.ts";
 
 /** The silence that is checked before any read has said what pause it looks for. */

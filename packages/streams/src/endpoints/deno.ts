@@ -4,6 +4,7 @@ import type { Sink, Source } from "../endpoint.ts";
 import { CHUNK_SIZE } from "../options.ts";
 import { BackgroundCall } from "./background-call.ts";
 import { BackgroundSink } from "./background-sink.ts";
+import { inBackgroundAfter } from "./host.ts";
 import { type NodeReadable, NodeSource } from "./node-source.ts";
 import { LINGER_MS } from "./node-socket.ts";
 import type { Referenced } from "./node-stream.ts";
@@ -118,14 +119,14 @@ export class DenoSocket extends DenoSink implements Source {
 
   /** As `linger` does for a Node socket. */
   private async linger(): Promise<void> {
-    const timer = setTimeout(() => this.free(), LINGER_MS).unref();
+    const cancel = inBackgroundAfter(LINGER_MS, () => this.free());
     this.connection.unref?.();
     try {
       while (await this.connection.read(this.buffer) !== null);
     } catch {
       // The peer has reset it, or the time is up.
     }
-    clearTimeout(timer);
+    cancel();
     this.free();
   }
 

@@ -1,6 +1,6 @@
 // What a socket needs beyond any other Node stream, so that a cut transfer never looks whole and a
 // whole one is not cut.
-import { codeOf, fileSystem, IS_DENO } from "./host.ts";
+import { codeOf, fileSystem, inBackgroundAfter, IS_DENO } from "./host.ts";
 import type { NodeStream } from "./node-stream.ts";
 
 /** How long a closed socket waits for its peer to close too. */
@@ -22,7 +22,8 @@ export interface NodeSocket extends NodeStream {
   resume(): this;
   unref(): unknown;
   destroy(): unknown;
-  resetAndDestroy(): unknown;
+  /** Deno 2.5 has none. */
+  resetAndDestroy?(): unknown;
 }
 
 /** Whether it is a `Socket` other than standard I/O. */
@@ -46,7 +47,7 @@ export function tryReset(socket: NodeSocket): boolean {
   // Node fails a reset during a shutdown, and then never closes the socket.
   const isShuttingDown = socket.writableEnded && !socket.writableFinished &&
     socket.writableLength === 0;
-  if (socket.destroyed || isShuttingDown) return false;
+  if (socket.destroyed || isShuttingDown || !socket.resetAndDestroy) return false;
   socket.resetAndDestroy();
   return true;
 }
@@ -59,8 +60,7 @@ export function tryReset(socket: NodeSocket): boolean {
 export function linger(socket: NodeSocket): boolean {
   const mayHoldOutput = socket.writableFinished && socket.bytesWritten > 0;
   if (!mayHoldOutput || socket.readableEnded || socket.destroyed) return false;
-  const timer = setTimeout(() => socket.destroy(), LINGER_MS).unref();
-  socket.once("close", () => clearTimeout(timer)).resume().unref();
+  socket.once("close", inBackgroundAfter(LINGER_MS, () => socket.destroy())).resume().unref();
   return true;
 }
 

@@ -5,6 +5,7 @@ import { Inbox } from "../inbox.ts";
 import { CHUNK_SIZE } from "../options.ts";
 import { outsideTask } from "../outside-task.ts";
 import { ChunkSource, END } from "./chunks.ts";
+import { host, IS_DENO } from "./host.ts";
 import { isChildOutput, isSocket } from "./node-socket.ts";
 import { type NodeStream, SharedState } from "./node-stream.ts";
 
@@ -16,6 +17,15 @@ export interface NodeReadable extends NodeStream {
   read(): unknown;
   pause(): unknown;
   resume(): unknown;
+}
+
+/**
+ * Up to Deno 2.6, a socket that is paused during a read and then resumed has two reads on one buffer,
+ * which corrupts its input. Paused as a plain stream, it stops reading once its buffer is full.
+ */
+function pause(stream: NodeReadable): void {
+  if (!IS_DENO || !isSocket(stream)) stream.pause();
+  else host!.getBuiltinModule!("node:stream").Readable.prototype.pause.call(stream);
 }
 
 /** Takes chunks as they flow, and pauses the stream once it is far enough ahead. */
@@ -49,7 +59,7 @@ export class NodeSource extends ChunkSource {
     stream.on("end", () => this.end());
     stream.on("close", () => this.noteClose());
     // Listening now keeps the output of a child process, which is thrown away at its exit otherwise.
-    stream.pause();
+    pause(stream);
     stream.on("data", (chunk) => this.receive(chunk));
     if (stream.readableEnded) this.inbox.end();
     else if (stream.destroyed) this.noteClose();
@@ -117,7 +127,7 @@ export class NodeSource extends ChunkSource {
 
   protected pause(): void {
     this.isFlowing = false;
-    this.stream.pause();
+    pause(this.stream);
   }
 
   protected resume(): void {

@@ -1,5 +1,5 @@
 import type { Server, Socket } from "node:net";
-import { setImmediate } from "node:timers";
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { FutureList } from "@pendant/futures";
 import { Queue } from "@pendant/futures/internal";
 import { SharedState } from "../endpoints/node-stream.ts";

@@ -2,6 +2,7 @@
 // handle does nothing if that is not as expected.
 import type { Server, Socket } from "node:net";
 import process from "node:process";
+import { clearInterval, setInterval } from "node:timers";
 import { getSystemErrorName } from "node:util";
 import { IS_DENO } from "../endpoints/host.ts";
 import { SharedState } from "../endpoints/node-stream.ts";

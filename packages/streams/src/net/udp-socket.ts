@@ -1,5 +1,6 @@
 import type { RemoteInfo, Socket } from "node:dgram";
 import { isIP } from "node:net";
+import { clearInterval, setInterval } from "node:timers";
 import {
   checkOptions,
   cleanupWait,

@@ -1,3 +1,4 @@
+import { clearTimeout, setTimeout } from "node:timers";
 import type { Context, Poll } from "@pendant/futures";
 import { LF } from "../charset.ts";
 import { CHUNK_SIZE } from "../options.ts";

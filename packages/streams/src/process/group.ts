@@ -1,5 +1,6 @@
 import type { ChildProcess as HostProcess } from "node:child_process";
 import process from "node:process";
+import { clearInterval, setInterval } from "node:timers";
 import { codeOf } from "../endpoints/host.ts";
 import type { Signal } from "./options.ts";
 import { endWithParent } from "./parent-exit.ts";

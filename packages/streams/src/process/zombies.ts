@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process";
 import { readdir, readFile } from "node:fs/promises";
 import process from "node:process";
+import { setTimeout } from "node:timers";
 import { promisify } from "node:util";
 import { IS_DENO } from "../endpoints/host.ts";
 import { isPermitted } from "../permissions.ts";

@@ -1,3 +1,5 @@
+import { Buffer } from "node:buffer";
+
 /** What the worker of one stream does. */
 export interface Jobs {
   /** Makes the endpoint and lists which of `read` and `write` it has, if `name` is a function. */
@@ -31,5 +33,6 @@ const SOURCE = `
 /** The job module for the endpoints of `module`. It is text, since a bundle has no file of ours. */
 export function jobsFor(module: string): string {
   const load = `const module = await import(${JSON.stringify(module)});`;
-  return `data:text/javascript,${encodeURIComponent(load + SOURCE.replace(/\s+/g, " "))}`;
+  // Up to 1.3, Bun takes what follows the URL's last dot for a file's extension.
+  return `data:text/javascript;base64,${Buffer.from(load + SOURCE).toString("base64")}`;
 }

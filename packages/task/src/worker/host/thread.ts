@@ -5,7 +5,13 @@ import { messageOf, WorkerError } from "../errors.ts";
 import { type JobSlots, NONE } from "../transport/job-slots.ts";
 import { unwrapMessage, wrapMessage } from "../transport/message.ts";
 import { kindOf, Outbox, RESULT_IN_MESSAGE, slotOf } from "../transport/outbox.ts";
-import { type Reply, type Request, WAKE, type WorkerData } from "../transport/protocol.ts";
+import {
+  EXIT_CODE,
+  type Reply,
+  type Request,
+  WAKE,
+  type WorkerData,
+} from "../transport/protocol.ts";
 import { closeDescriptors, descriptorRecord } from "./descriptors.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { ENTRY, SERVE_URL, withoutEntry } from "./entry.ts";
@@ -22,6 +28,7 @@ export class Thread {
   private readonly slots: JobSlots;
   private kill: { slot: number; timer: Timer } | undefined = undefined;
   private stopping: Promise<number> | undefined = undefined;
+  private exitCode: number | undefined = undefined;
   private failure: ErrorOptions | undefined = undefined;
 
   constructor(id: number, dispatcher: Dispatcher) {
@@ -38,12 +45,20 @@ export class Thread {
       else if (reply !== undefined) this.replies.push(reply);
       poller.start();
     };
-    this.worker.on("message", (message) => receive(unwrapMessage(message)));
+    this.worker.on("message", (message) => {
+      if (message?.[EXIT_CODE] === undefined) return receive(unwrapMessage(message));
+      this.exitCode = message[EXIT_CODE];
+      this.stop();
+    });
     this.worker.on("messageerror", (error) => receive({ ok: false, error }));
-    this.worker.on("error", (cause) => this.failure ??= { cause });
+    this.worker.on("error", (cause) => {
+      this.failure ??= { cause };
+      this.stop();
+    });
     this.worker.once("exit", (code) => {
+      this.exitCode ??= code;
       this.kill?.timer.cancel();
-      closeDescriptors(record, () => dispatcher.exited(this, this.describeExit(module, code)));
+      closeDescriptors(record, () => dispatcher.exited(this, this.describeExit(module)));
     });
   }
 
@@ -100,8 +115,8 @@ export class Thread {
     this.stopping ??= this.worker.terminate();
   }
 
-  private describeExit(module: string, code: number): WorkerError {
-    const { failure } = this;
+  private describeExit(module: string): WorkerError {
+    const { failure, exitCode: code } = this;
     const why = failure ? withoutEntry(messageOf(failure.cause)) : `it exited with code ${code}`;
     return this.outbox.hasLoaded
       ? new WorkerError("crash", `A worker of ${module} crashed: ${why}`, failure)

@@ -2,7 +2,7 @@ import process from "node:process";
 import { parentPort } from "node:worker_threads";
 import { CancelledError, WithdrawnError } from "../../errors.ts";
 import { wrapThrown } from "../transport/message.ts";
-import { SERVE_KEY, type WorkerData } from "../transport/protocol.ts";
+import { EXIT_CODE, SERVE_KEY, type WorkerData } from "../transport/protocol.ts";
 import { type Jobs, Server } from "./server.ts";
 
 /** Runs the pool's jobs on this thread, or tells the pool why their module did not load. */
@@ -20,6 +20,10 @@ function serve(data: WorkerData, loading: Promise<Jobs>): void {
       (process as NodeJS.EventEmitter).emit("uncaughtException", error, "unhandledRejection");
     }
   });
+  // Deno 2.5 tells the host of an exit only if the host has asked for it.
+  if ("Deno" in globalThis) {
+    process.on("exit", (code) => parentPort!.postMessage({ [EXIT_CODE]: code }));
+  }
   // Deno never frees a worker that exits in the turn in which its module finished loading.
   loading.then((jobs) => setImmediate(() => new Server(data, jobs, parentPort!).start()), exitWith);
 }

@@ -30,6 +30,7 @@ export class Server {
   private readonly slots: JobSlots;
   private readonly outbox: Outbox;
   private readonly spin = new SpinWait();
+  private hasExited = false;
   private woken: PromiseWithResolvers<void> | undefined = undefined;
   private request: PromiseWithResolvers<Request> | undefined = undefined;
 
@@ -48,6 +49,8 @@ export class Server {
       CurrentJob.running?.deliverCancel();
     });
     this.port.on("messageerror", (error) => this.request?.reject(error));
+    // On Bun 1.2 `process.exit` returns, and the job that called it must not seem to have finished.
+    process.on("exit", () => this.hasExited = true);
     this.outbox.isAsleep = false;
     void this.loop();
   }
@@ -69,7 +72,7 @@ export class Server {
         const kind = await this.runJob(slot);
         // Node drops the output that a worker still holds when the process ends.
         for (const stream of output) if (stream.writableLength > 0) await flush(stream);
-        if (!slots.finish(slot, id)) return;
+        if (this.hasExited || !slots.finish(slot, id)) return;
         this.report(slot, kind);
       } else this.report(slot, STOPPED);
     }

@@ -39,11 +39,16 @@ export function describeError(error: Error, pack: (value: unknown) => unknown): 
   ];
 }
 
-/** Turns `blank` into the error that was described. */
-export function restoreError(blank: Error, [classIndex, properties]: ErrorData): void {
+/** Turns `blank` into the error that was described, with each value passed through `unpack`. */
+export function restoreError(
+  blank: Error,
+  [classIndex, properties]: ErrorData,
+  unpack: (value: unknown) => unknown,
+): void {
   Object.setPrototypeOf(blank, CLASSES[classIndex].prototype);
-  for (const [key, property] of properties) {
-    Object.defineProperty(blank, key, { ...property, writable: true, configurable: true });
+  for (const [key, { value, enumerable }] of properties) {
+    const property = { value: unpack(value), enumerable, writable: true, configurable: true };
+    Object.defineProperty(blank, key, property);
   }
 }
 

@@ -7,7 +7,13 @@ import type { Reply } from "./protocol.ts";
 /** Past this length, listing an array's named properties costs far more than cloning it. */
 const LONG_ARRAY = 256;
 
-type Repairs = { buffers: Uint8Array[]; errors: [blank: Error, data: ErrorData][] };
+interface Repairs {
+  readonly buffers: Uint8Array[];
+  /** A stand-in is a plain object, since Bun 1.2 clones an error anew at each place where it lies. */
+  readonly errors: [standIn: object, data: ErrorData][];
+  /** Whatever may hold a stand-in. */
+  readonly containers: object[];
+}
 
 /**
  * Deno searches each message for ports, element by element, which takes milliseconds for a
@@ -28,7 +34,9 @@ export function wrapMessage<T extends object>(
 /** Wraps a failure. Whatever was thrown, the message can be cloned. */
 export function wrapThrown(thrown: unknown, isFatal = false): Message<Reply> {
   const packer = new Packer([]);
-  return new Set([[{ ok: false, error: packer.packLossy(thrown), isFatal }, packer.repairs]]);
+  const reply: Reply = { ok: false, error: packer.packLossy(thrown), isFatal };
+  packer.repairs.containers.push(reply);
+  return new Set([[reply, packer.repairs]]);
 }
 
 /** Gives what was wrapped, from the clone of its message, or `undefined` for any other message. */
@@ -37,8 +45,29 @@ export function unwrapMessage<T>(message: unknown): T | undefined {
   const [[contents, repairs]] = message as Message<T>;
   if (repairs === undefined) return contents;
   for (const bytes of repairs.buffers) Object.setPrototypeOf(bytes, Buffer.prototype);
-  for (const [blank, data] of repairs.errors) restoreError(blank, data);
+  if (repairs.errors.length > 0) restoreErrors(repairs);
   return contents;
+}
+
+function restoreErrors({ errors, containers }: Repairs): void {
+  const made = new Map<unknown, Error>(errors.map(([standIn]) => [standIn, new Error()]));
+  const restore = (value: unknown): unknown => made.get(value) ?? value;
+  for (const [standIn, data] of errors) restoreError(made.get(standIn)!, data, restore);
+  for (const container of containers) {
+    if (container instanceof Map) {
+      const entries = [...container];
+      container.clear();
+      for (const [key, item] of entries) container.set(restore(key), restore(item));
+    } else if (container instanceof Set) {
+      const items = [...container];
+      container.clear();
+      for (const item of items) container.add(restore(item));
+    } else {
+      for (const [key, item] of Object.entries(container)) {
+        Reflect.set(container, key, restore(item));
+      }
+    }
+  }
 }
 
 /** Whether `value` holds a Buffer or an error. Plain objects, the usual case, have a fast path. */
@@ -74,7 +103,7 @@ function isNew(value: object, seen: Set<object>): boolean {
 
 /** Copies the containers of a value, with a stand-in for each part that needs repair. */
 class Packer {
-  readonly repairs: Repairs = { buffers: [], errors: [] };
+  readonly repairs: Repairs = { buffers: [], errors: [], containers: [] };
   private readonly copies: Map<object, object>;
   private readonly transfers: readonly object[];
 
@@ -93,7 +122,7 @@ class Packer {
     if (Array.isArray(value) && value.some((item) => item instanceof Error)) {
       return this.copies.get(value) ??
         Object.assign(
-          this.remember(value, value.slice()),
+          this.rememberContainer(value, value.slice()),
           value.map((item) => this.packLossy(item)),
         );
     }
@@ -112,26 +141,26 @@ class Packer {
       return this.remember(value, value);
     }
     if (value instanceof Map) {
-      const map = this.remember(value, new Map());
+      const map = this.rememberContainer(value, new Map());
       for (const [key, item] of value) map.set(this.pack(key), this.pack(item));
       return map;
     }
     if (value instanceof Set) {
-      const set = this.remember(value, new Set());
+      const set = this.rememberContainer(value, new Set());
       for (const item of value) set.add(this.pack(item));
       return set;
     }
     // With no prototype, "__proto__" is a key like any other.
-    const fields = this.remember(value, Array.isArray(value) ? [] : Object.create(null));
+    const fields = this.rememberContainer(value, Array.isArray(value) ? [] : Object.create(null));
     if (Array.isArray(value)) fields.length = value.length;
     for (const [key, item] of Object.entries(value)) fields[key] = this.pack(item);
     return fields;
   }
 
-  private copyError(error: Error): Error {
-    const blank = this.remember(error, new Error());
-    this.repairs.errors.push([blank, describeError(error, (value) => this.packLossy(value))]);
-    return blank;
+  private copyError(error: Error): object {
+    const standIn = this.remember(error, {});
+    this.repairs.errors.push([standIn, describeError(error, (value) => this.packLossy(value))]);
+    return standIn;
   }
 
   private copyBuffer(bytes: Buffer): Uint8Array {
@@ -141,6 +170,11 @@ class Packer {
     const standIn = this.remember(bytes, staysView ? bytes : new Uint8Array(bytes));
     this.repairs.buffers.push(standIn);
     return standIn;
+  }
+
+  private rememberContainer<T extends object>(value: object, copy: T): T {
+    this.repairs.containers.push(copy);
+    return this.remember(value, copy);
   }
 
   private remember<T extends object>(value: object, copy: T): T {
