@@ -7,7 +7,7 @@ import { LEAST_VERSIONS } from "../packages/futures/src/least-versions.ts";
 
 const FOLDER = join(import.meta.dirname!, "runtimes");
 
-/** The supported ones, by the names that `npm test` takes. */
+/** The supported ones. */
 export const OLDER = {
   "least-deno": ["deno", LEAST_VERSIONS.Deno],
   "least-bun": ["bun", LEAST_VERSIONS.Bun],
@@ -15,6 +15,12 @@ export const OLDER = {
   node22: ["node", "22.24.0"],
   node24: ["node", "24.24.0"],
 } as const;
+
+/**
+ * Those that `npm test` takes. Node 22.12 cannot strip types, and the `node:test` of Bun 1.2 passes
+ * an async test that fails.
+ */
+export const TESTABLE: readonly string[] = ["least-deno", "node22", "node24"];
 
 /** Those that Pendant must refuse. */
 export const TOO_OLD = [
@@ -40,6 +46,6 @@ export function olderRuntime(
 ): { kind: string; command: string; env: Record<string, string> } {
   const [kind, version] = OLDER[name];
   // In the environment, it reaches the programs that a test starts too.
-  const hook = { NODE_OPTIONS: `--import=${pathToFileURL(join(FOLDER, "compile.mjs"))}` };
-  return { kind, command: commandOf(kind, version), env: version.startsWith("22.") ? hook : {} };
+  const hook = { NODE_OPTIONS: `--import=${pathToFileURL(join(FOLDER, "lower-using.mjs"))}` };
+  return { kind, command: commandOf(kind, version), env: name === "node22" ? hook : {} };
 }

@@ -5,7 +5,7 @@ import { execSync } from "node:child_process";
 import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import process from "node:process";
-import { OLDER } from "./older-runtimes.ts";
+import { TESTABLE } from "./older-runtimes.ts";
 import { type Result, summarize } from "./test-runner/results.ts";
 import { BUILT, LIMITED, type Limits, runFile, RUNTIMES } from "./test-runner/run-file.ts";
 
@@ -13,7 +13,7 @@ const LIMITS: Limits = { testMs: 120_000, fileMs: 300_000 };
 
 const args = process.argv.slice(2);
 const chosen = args.filter((arg) =>
-  [...Object.keys(RUNTIMES), ...Object.keys(OLDER), BUILT, LIMITED].includes(arg)
+  [...Object.keys(RUNTIMES), ...TESTABLE, BUILT, LIMITED].includes(arg)
 );
 const paths = args.filter((arg) => !chosen.includes(arg));
 const files = globSync(["{packages,apps}/*/test/**/*.test.ts", "examples/**/*.test.ts"])

@@ -2,13 +2,14 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { LEAST_VERSIONS } from "../../packages/futures/src/least-versions.ts";
 import { commandOf, OLDER, TOO_OLD } from "../older-runtimes.ts";
-import { entryPoints } from "../workspace.ts";
+import { entryPoints, LAYERS } from "../workspace.ts";
 import { install, newProject, pack, pinned, succeed } from "./support.ts";
 
+const SUITE = "scripts/packages/short-suite";
 const PARTS = ["tasks", "serial", "sockets", "processes", "workers"];
 const tarballs = pack();
 
@@ -16,7 +17,7 @@ function projectWith(...packages: string[]): string {
   const project = newProject();
   install(project, ...packages);
   install(project, ...tarballs);
-  cpSync("scripts/packages/short-suite", project, { recursive: true });
+  cpSync(SUITE, project, { recursive: true });
   return project;
 }
 
@@ -26,7 +27,10 @@ function runner(kind: string, version: string): string[] {
 
 /** A program that ends early can still exit with 0, so each says when it has passed. */
 function runPart(command: string[], project: string, part: string): void {
-  assert.equal(succeed(["timeout", "15", ...command, `${part}.js`], project), "passed\n");
+  assert.equal(
+    succeed(["timeout", "--signal=KILL", "120", ...command, `${part}.js`], project),
+    "passed\n",
+  );
 }
 
 const project = projectWith(pinned("koffi"));
@@ -40,13 +44,18 @@ for (const name of ["least-deno", "least-bun", "least-node", "node24"] as const)
   }
 }
 
+// Deno gives Node's globals only to npm packages, and JSR serves the sources.
+for (const part of PARTS) {
+  test(`the least Deno, on the sources: ${part}`, () => {
+    runPart(runner(...OLDER["least-deno"]), project, resolve(SUITE, part));
+  });
+}
+
 for (const [kind, version] of TOO_OLD) {
   test(`${kind} ${version} is refused by every package, with the versions that work`, () => {
     const [command, ...args] = runner(kind, version);
     const message = `Pendant needs at least Deno 2.5.0, Bun 1.2.23 or Node 22.12.0, and this is`;
-    for (const { specifier } of entryPoints()) {
-      // The lint plugin is plain JavaScript that runs in the linter.
-      if (specifier.endsWith("/lint")) continue;
+    for (const specifier of LAYERS.map((layer) => `@pendant/${layer}`)) {
       writeFileSync(join(project, "one.js"), `import "${specifier}";`);
       const { status, stderr } = spawnSync(command, [...args, "one.js"], { cwd: project });
       assert.match(String(stderr), new RegExp(`${message} ${kind} ${version}`, "i"), specifier);

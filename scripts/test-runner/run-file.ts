@@ -4,7 +4,7 @@ import { closeSync, mkdtempDisposableSync, openSync, readFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import process from "node:process";
-import { OLDER, olderRuntime } from "../older-runtimes.ts";
+import { type OLDER, olderRuntime, TESTABLE } from "../older-runtimes.ts";
 import { parseJunit, type Result, withLog } from "./results.ts";
 
 export interface Limits {
@@ -65,7 +65,7 @@ export async function runFile(
   const [report, log, output] = ["report", "log", "output"].map((n) => join(folder.path, n));
   // A pipe would stay open for as long as any process that a test left behind.
   const descriptor = openSync(output, "a");
-  const { command, kind, env } = Object.hasOwn(OLDER, runtime)
+  const { command, kind, env } = TESTABLE.includes(runtime)
     ? olderRuntime(runtime as keyof typeof OLDER)
     : runtime === BUILT
     ? { command: "node", kind: "node", env: { PENDANT_TEST_BUILT: "1" } }

@@ -17,9 +17,12 @@ await main(async () => {
   // The end of its scope stops a child.
   const sleeper = await scope(async (s) => s.use(await openProcess("sleep", ["1000"])));
   assert.equal(existsSync(`/proc/${sleeper.pid}`), false);
-  // Deno 2.5 reports a signal as a shell does, in the code.
+  // Up to 2.6, Deno reports a signal as a shell does, in the code.
   const { code, signal } = await sleeper.wait();
-  assert.deepEqual([code, signal], "Deno" in globalThis ? [143, null] : [null, "SIGTERM"]);
+  assert.deepEqual(
+    [code, signal],
+    /^2\.[56]\./.test(globalThis.Deno?.version.deno) ? [143, null] : [null, "SIGTERM"],
+  );
 
   await assert.rejects(async () => await openProcess("./absent"), { code: "ENOENT" });
 });

@@ -66,19 +66,23 @@ export class IoctlThread {
 
   private start(): Worker {
     let error: unknown = new Error("It has exited.");
-    return startTextWorker(this.prelude + LOOP)
+    const worker = startTextWorker(this.prelude + LOOP)
       .on("message", (value) => this.end({ ok: true, value }))
       .on("error", (thrown) => error = thrown)
       .on("exit", () => {
         this.worker = undefined;
         this.end({ ok: false, error });
       });
+    worker.unref();
+    return worker;
   }
 
   private end(outcome: Result<IoctlReply>): void {
     const { onEnd } = this;
+    if (onEnd === undefined) return;
     this.onEnd = undefined;
+    // Deno 2.5 counts these calls, so each must match one `ref`.
     this.worker?.unref();
-    onEnd?.(outcome);
+    onEnd(outcome);
   }
 }

@@ -32,13 +32,16 @@ const KEYS = ["name", "args"] as const;
  * that gives goes to the next read.
  * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
  * @example
- * ```ts no-run
- * import { workerDuplex, workerReader, workerWriter } from "@pendant/streams/worker";
+ * ```ts
+ * // sensor.ts
+ * export default () => ({ read: () => new TextEncoder().encode("21.5\n") });
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { workerReader } from "@pendant/streams/worker";
  *
- * const device = new URL("./device.ts", import.meta.url);
- * await using sensor = workerReader(device, { name: "sensor" });
- * await using printer = workerWriter(device, { name: "printer" });
- * await using modem = workerDuplex(device, { name: "modem", args: [9600] });
+ * await using sensor = workerReader(new URL("./sensor.ts", import.meta.url));
+ * assert.partialDeepStrictEqual(await sensor.readLine(), { data: "21.5" });
  * ```
  */
 export function workerReader(
@@ -52,6 +55,23 @@ export function workerReader(
 /**
  * Writes to the `BlockingSink` that a function of `module` gives.
  * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+ * @example
+ * ```ts
+ * // printer.ts
+ * import { appendFileSync } from "node:fs";
+ *
+ * export default (path: string) => ({ write: (bytes: Uint8Array) => appendFileSync(path, bytes) });
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { readFileSync } from "node:fs";
+ * import { workerWriter } from "@pendant/streams/worker";
+ *
+ * const printer = workerWriter(new URL("./printer.ts", import.meta.url), { args: ["paper.txt"] });
+ * await printer.writeLine("Total: 12");
+ * await printer.close();
+ * assert.match(readFileSync("paper.txt", "utf8"), /Total: 12/);
+ * ```
  */
 export function workerWriter(
   module: URL | string,
@@ -65,6 +85,22 @@ export function workerWriter(
  * Reads from and writes to one object that is both. A write waits for a `read()` that is running,
  * so give that a short bound.
  * @throws {UsageError} if `module` is not a full URL, or an option is out of range.
+ * @example
+ * ```ts
+ * // loopback.ts
+ * export default () => {
+ *   const chunks: Uint8Array[] = [];
+ *   return { write: (bytes: Uint8Array) => void chunks.push(bytes), read: () => chunks.shift() };
+ * };
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { workerDuplex } from "@pendant/streams/worker";
+ *
+ * await using modem = workerDuplex(new URL("./loopback.ts", import.meta.url));
+ * await modem.writeLine("AT");
+ * assert.partialDeepStrictEqual(await modem.readLine(), { data: "AT" });
+ * ```
  */
 export function workerDuplex(
   module: URL | string,

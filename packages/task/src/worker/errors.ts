@@ -1,6 +1,17 @@
 import { checkOptions } from "@pendant/futures";
 
-/** A worker was lost. What it threw, if anything, is the `cause`. */
+/**
+ * A worker was lost. What it threw, if anything, is the `cause`.
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { WorkerError, WorkerPool } from "@pendant/task/worker";
+ *
+ * await using pool = new WorkerPool(new URL("./missing.ts", import.meta.url));
+ * const error = await pool.run("add", 1, 2).catch((error) => error);
+ * assert(error instanceof WorkerError && error.kind === "load");
+ * ```
+ */
 export class WorkerError extends Error {
   override name = "WorkerError";
   /** Whether its module failed to load, it ended by itself, or `terminate` ended it. */

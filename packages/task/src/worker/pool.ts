@@ -19,11 +19,16 @@ import type { ArgumentsOf, JobName, ResultOf } from "./signatures.ts";
  *
  * @example
  * ```ts
- * import { transfer, WorkerPool } from "@pendant/task/worker";
+ * // adding.ts
+ * export const add = (a: number, b: number): number => a + b;
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { WorkerPool } from "@pendant/task/worker";
  *
- * const pool = new WorkerPool("data:text/javascript,export const size = (bytes) => bytes.length");
- * console.log(await pool.run("size", transfer(new Uint8Array(1_000_000))));
- * await pool.close();
+ * const url = new URL("./adding.ts", import.meta.url);
+ * await using pool = new WorkerPool<typeof import("./adding.ts")>(url);
+ * assert.equal(await pool.run("add", 1, 2), 3);
  * ```
  */
 export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>

@@ -8,6 +8,20 @@ const marks = new WeakMap<object, readonly object[]>();
  *
  * A typed array that views only part of its buffer is still copied, since the rest of that buffer
  * may belong to someone else.
+ * @example
+ * ```ts
+ * // images.ts
+ * export const size = (pixels: Uint8Array): number => pixels.length;
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { transfer, WorkerPool } from "@pendant/task/worker";
+ *
+ * await using pool = new WorkerPool(new URL("./images.ts", import.meta.url));
+ * const pixels = new Uint8Array(1_000_000);
+ * assert.equal(await pool.run("size", transfer(pixels)), 1_000_000);
+ * assert.equal(pixels.length, 0);
+ * ```
  */
 export function transfer<T extends object>(value: T, parts: readonly object[] = [value]): T {
   marks.set(value, parts.flatMap(movable));

@@ -78,6 +78,26 @@ export class CurrentJob {
  * A signal that aborts when the running job is cancelled. Unlike `currentSignal()`, it is the same
  * in every task of the job, and no `shield` holds it back.
  * @throws {UsageError} outside a job.
+ * @example
+ * ```ts
+ * // pausing.ts
+ * import { setTimeout } from "node:timers/promises";
+ * import { jobSignal } from "@pendant/task/worker";
+ *
+ * export async function pause(ms: number): Promise<void> {
+ *   await setTimeout(ms, undefined, { signal: jobSignal() });
+ * }
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { withTimeout } from "@pendant/task";
+ * import { WorkerPool } from "@pendant/task/worker";
+ *
+ * await using pool = new WorkerPool(new URL("./pausing.ts", import.meta.url));
+ * await assert.rejects(async () => await withTimeout(pool.run("pause", 60_000), 500), {
+ *   name: "TimeoutError",
+ * });
+ * ```
  */
 export function jobSignal(): AbortSignal {
   if (CurrentJob.running !== undefined) return CurrentJob.running.signal;
@@ -90,12 +110,22 @@ export function jobSignal(): AbortSignal {
  * @throws {CancelledError} if the running job has been cancelled.
  * @example
  * ```ts
- * import { jobSignal, throwIfCancelled } from "@pendant/task/worker";
+ * // counting.ts
+ * import { throwIfCancelled } from "@pendant/task/worker";
  *
- * export const isUp = async (url: string) => (await fetch(url, { signal: jobSignal() })).ok;
  * export function count(limit: number): void {
  *   for (let i = 0; i < limit; i++) throwIfCancelled();
  * }
+ * ```
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { withTimeout } from "@pendant/task";
+ * import { WorkerPool } from "@pendant/task/worker";
+ *
+ * await using pool = new WorkerPool(new URL("./counting.ts", import.meta.url));
+ * await assert.rejects(async () => await withTimeout(pool.run("count", Infinity), 500), {
+ *   name: "TimeoutError",
+ * });
  * ```
  */
 export function throwIfCancelled(): void {
