@@ -1,4 +1,5 @@
 import { completeHostTurn, MAX_HOST_DELAY_MS, soon } from "../driver/host-turn.ts";
+import { noteHostCallback } from "../driver/pace.ts";
 import { Clock } from "./clock.ts";
 
 /** A host timer that is this late shows that the event loop was stalled. */
@@ -41,6 +42,7 @@ class SystemClock extends Clock {
   private readonly ring = (): void => {
     const rangAt = this.now();
     const fire = (): void => {
+      noteHostCallback();
       this.fireDue(rangAt);
       clearTimeout(this.alarm);
       this.alarmAt = Infinity;
@@ -61,5 +63,12 @@ class SystemClock extends Clock {
   };
 }
 
-/** Real time, as `performance.now()` gives it. A waiting timer keeps the process alive. */
+/**
+ * Real time, as `performance.now()` gives it, and the clock of code outside any task. One host
+ * timer serves all of its timers, and keeps the process alive while a finite one is waited for.
+ * Equal deadlines fire in the order in which they were set.
+ *
+ * A timer fires only after the host has delivered the I/O that came by its deadline. After a stall
+ * of the event loop, timers wait another 20 ms for I/O that needs several turns.
+ */
 export const systemClock: Clock = new SystemClock();

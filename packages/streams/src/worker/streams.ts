@@ -34,14 +34,14 @@ const KEYS = ["name", "args"] as const;
  * @example
  * ```ts
  * // sensor.ts
- * export default () => ({ read: () => new TextEncoder().encode("21.5\n") });
+ * export default (reading: string) => ({ read: () => new TextEncoder().encode(`${reading}\n`) });
  * ```
  * ```ts
  * import assert from "node:assert/strict";
  * import { workerReader } from "@pendant/streams/worker";
  *
- * await using sensor = workerReader(new URL("./sensor.ts", import.meta.url));
- * assert.partialDeepStrictEqual(await sensor.readLine(), { data: "21.5" });
+ * await using sensor = workerReader(new URL("./sensor.ts", import.meta.url), { args: ["21.5"] });
+ * assert.deepEqual(await sensor.readLine(), { status: "data", data: "21.5", fragment: false });
  * ```
  */
 export function workerReader(
@@ -58,19 +58,23 @@ export function workerReader(
  * @example
  * ```ts
  * // printer.ts
- * import { appendFileSync } from "node:fs";
+ * import { appendFileSync, writeFileSync } from "node:fs";
  *
- * export default (path: string) => ({ write: (bytes: Uint8Array) => appendFileSync(path, bytes) });
+ * export default function printer(path: string) {
+ *   writeFileSync(path, "");
+ *   return { write: (bytes: Uint8Array) => appendFileSync(path, bytes) };
+ * }
  * ```
  * ```ts
  * import assert from "node:assert/strict";
- * import { readFileSync } from "node:fs";
+ * import { readFile } from "node:fs/promises";
  * import { workerWriter } from "@pendant/streams/worker";
  *
- * const printer = workerWriter(new URL("./printer.ts", import.meta.url), { args: ["paper.txt"] });
- * await printer.writeLine("Total: 12");
+ * const module = new URL("./printer.ts", import.meta.url);
+ * const printer = workerWriter(module, { args: ["receipt.txt"] });
+ * await printer.writeLine("Total: 12.50");
  * await printer.close();
- * assert.match(readFileSync("paper.txt", "utf8"), /Total: 12/);
+ * assert.equal(await readFile("receipt.txt", "utf8"), "Total: 12.50\n");
  * ```
  */
 export function workerWriter(
@@ -88,18 +92,18 @@ export function workerWriter(
  * @example
  * ```ts
  * // loopback.ts
- * export default () => {
+ * export default function loopback() {
  *   const chunks: Uint8Array[] = [];
- *   return { write: (bytes: Uint8Array) => void chunks.push(bytes), read: () => chunks.shift() };
- * };
+ *   return { read: () => chunks.shift(), write: (bytes: Uint8Array) => void chunks.push(bytes) };
+ * }
  * ```
  * ```ts
  * import assert from "node:assert/strict";
  * import { workerDuplex } from "@pendant/streams/worker";
  *
- * await using modem = workerDuplex(new URL("./loopback.ts", import.meta.url));
- * await modem.writeLine("AT");
- * assert.partialDeepStrictEqual(await modem.readLine(), { data: "AT" });
+ * await using device = workerDuplex(new URL("./loopback.ts", import.meta.url));
+ * await device.writeLine("AT");
+ * assert.deepEqual(await device.readLine(), { status: "data", data: "AT", fragment: false });
  * ```
  */
 export function workerDuplex(

@@ -9,7 +9,8 @@ import { checkOptions } from "@pendant/futures";
  *
  * await using pool = new WorkerPool(new URL("./missing.ts", import.meta.url));
  * const error = await pool.run("add", 1, 2).catch((error) => error);
- * assert(error instanceof WorkerError && error.kind === "load");
+ * assert.ok(error instanceof WorkerError);
+ * assert.equal(error.kind, "load");
  * ```
  */
 export class WorkerError extends Error {

@@ -16,18 +16,17 @@ import type { ArgumentsOf, JobName, ResultOf } from "./signatures.ts";
 /**
  * Runs the functions and tasks that module `M` exports, on other threads. Jobs begin in the order
  * in which they were started, and each worker runs one at a time and keeps its module's state.
- *
  * @example
  * ```ts
- * // adding.ts
- * export const add = (a: number, b: number): number => a + b;
+ * // jobs.ts
+ * export const add = (a: number, b: number) => a + b;
  * ```
  * ```ts
  * import assert from "node:assert/strict";
  * import { WorkerPool } from "@pendant/task/worker";
  *
- * const url = new URL("./adding.ts", import.meta.url);
- * await using pool = new WorkerPool<typeof import("./adding.ts")>(url);
+ * const url = new URL("./jobs.ts", import.meta.url);
+ * await using pool = new WorkerPool<typeof import("./jobs.ts")>(url);
  * assert.equal(await pool.run("add", 1, 2), 3);
  * ```
  */

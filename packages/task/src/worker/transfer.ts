@@ -10,17 +10,17 @@ const marks = new WeakMap<object, readonly object[]>();
  * may belong to someone else.
  * @example
  * ```ts
- * // images.ts
- * export const size = (pixels: Uint8Array): number => pixels.length;
+ * // jobs.ts
+ * export const size = (bytes: Uint8Array) => bytes.length;
  * ```
  * ```ts
  * import assert from "node:assert/strict";
  * import { transfer, WorkerPool } from "@pendant/task/worker";
  *
- * await using pool = new WorkerPool(new URL("./images.ts", import.meta.url));
+ * await using pool = new WorkerPool(new URL("./jobs.ts", import.meta.url));
  * const pixels = new Uint8Array(1_000_000);
  * assert.equal(await pool.run("size", transfer(pixels)), 1_000_000);
- * assert.equal(pixels.length, 0);
+ * assert.equal(pixels.length, 0); // The bytes have moved to the worker.
  * ```
  */
 export function transfer<T extends object>(value: T, parts: readonly object[] = [value]): T {

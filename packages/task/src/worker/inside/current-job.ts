@@ -80,23 +80,19 @@ export class CurrentJob {
  * @throws {UsageError} outside a job.
  * @example
  * ```ts
- * // pausing.ts
- * import { setTimeout } from "node:timers/promises";
- * import { jobSignal } from "@pendant/task/worker";
- *
- * export async function pause(ms: number): Promise<void> {
- *   await setTimeout(ms, undefined, { signal: jobSignal() });
- * }
- * ```
- * ```ts
  * import assert from "node:assert/strict";
- * import { withTimeout } from "@pendant/task";
- * import { WorkerPool } from "@pendant/task/worker";
+ * import { setTimeout } from "node:timers/promises";
+ * import { isMainThread } from "node:worker_threads";
+ * import { TimeoutError, withTimeout } from "@pendant/task";
+ * import { jobSignal, WorkerPool } from "@pendant/task/worker";
  *
- * await using pool = new WorkerPool(new URL("./pausing.ts", import.meta.url));
- * await assert.rejects(async () => await withTimeout(pool.run("pause", 60_000), 500), {
- *   name: "TimeoutError",
- * });
+ * export const wait = (ms: number) => setTimeout(ms, "done", { signal: jobSignal() });
+ *
+ * if (isMainThread) { // This file is its own job module.
+ *   await using pool = new WorkerPool(import.meta.url);
+ *   assert.equal(await pool.run("wait", 1), "done");
+ *   await assert.rejects(async () => await withTimeout(pool.run("wait", 60_000), 50), TimeoutError);
+ * }
  * ```
  */
 export function jobSignal(): AbortSignal {
@@ -110,22 +106,21 @@ export function jobSignal(): AbortSignal {
  * @throws {CancelledError} if the running job has been cancelled.
  * @example
  * ```ts
- * // counting.ts
- * import { throwIfCancelled } from "@pendant/task/worker";
- *
- * export function count(limit: number): void {
- *   for (let i = 0; i < limit; i++) throwIfCancelled();
- * }
- * ```
- * ```ts
  * import assert from "node:assert/strict";
- * import { withTimeout } from "@pendant/task";
- * import { WorkerPool } from "@pendant/task/worker";
+ * import { isMainThread } from "node:worker_threads";
+ * import { TimeoutError, withTimeout } from "@pendant/task";
+ * import { throwIfCancelled, WorkerPool } from "@pendant/task/worker";
  *
- * await using pool = new WorkerPool(new URL("./counting.ts", import.meta.url));
- * await assert.rejects(async () => await withTimeout(pool.run("count", Infinity), 500), {
- *   name: "TimeoutError",
- * });
+ * export function count(limit: number): number {
+ *   for (let i = 0; i < limit; i++) throwIfCancelled();
+ *   return limit;
+ * }
+ *
+ * if (isMainThread) { // This file is its own job module.
+ *   await using pool = new WorkerPool(import.meta.url);
+ *   assert.equal(await pool.run("count", 10), 10);
+ *   await assert.rejects(async () => await withTimeout(pool.run("count", 1e15), 50), TimeoutError);
+ * }
  * ```
  */
 export function throwIfCancelled(): void {
