@@ -37,7 +37,9 @@ export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>
   private readonly admission: Admission;
 
   /**
-   * Makes a pool for the module at a URL. No worker starts until a job needs it.
+   * Makes a pool for the module at a URL. No worker starts until a job needs it. On Deno the URL
+   * may be `https:`. A library that is built from `.ts` to `.js` should take the module's extension
+   * from its own `import.meta.url`. Pools work inside workers too.
    * @throws {UsageError} if `module` is not a full URL, or an option is unknown or out of range.
    */
   constructor(module: URL | string, options?: WorkerPoolOptions) {
@@ -92,7 +94,8 @@ export class WorkerPool<M = Record<string, (...args: unknown[]) => unknown>>
 
   /**
    * Starts a job now, with a copy of the arguments, or gives `undefined` if the queue is full.
-   * The future gives or throws what `run` would.
+   * The future gives or throws what `run` would. If nobody ever waits for it, its failure goes to
+   * `onError` when it is garbage collected, or as the process ends.
    *
    * Cancel safety: dropping the future cancels the job but cannot wait for it, so a result that it
    * still gives is lost. `close` does wait for it.
