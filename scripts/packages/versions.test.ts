@@ -10,7 +10,7 @@ import { entryPoints, LAYERS } from "../workspace.ts";
 import { install, newProject, pack, pinned, succeed } from "./support.ts";
 
 const SUITE = "scripts/packages/short-suite";
-const PARTS = ["tasks", "serial", "sockets", "processes", "workers"];
+const PARTS = ["tasks", "serial", "sockets", "tls", "processes", "workers"];
 const tarballs = pack();
 
 function projectWith(...packages: string[]): string {

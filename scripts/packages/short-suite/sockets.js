@@ -17,6 +17,7 @@ async function echo(s, address) {
   const sent = randomBytes(4_000_000);
   const [, { data }] = await all([client.write(sent), client.readExact(sent.length)]);
   assert.ok(sent.equals(Buffer.from(data)));
+  await client.close();
   return listener.address;
 }
 

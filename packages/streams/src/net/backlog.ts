@@ -2,6 +2,7 @@ import type { Server, Socket } from "node:net";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { FutureList } from "@pendant/futures";
 import { Queue } from "@pendant/futures/internal";
+import { IS_BUN } from "../endpoints/host.ts";
 import { SharedState } from "../endpoints/node-stream.ts";
 import { type Address, formatAddress } from "./address.ts";
 import { type Ends, endsOf } from "./connection.ts";
@@ -55,8 +56,13 @@ export class Backlog {
       if (transport === undefined) return void socket.destroy();
       noteSecured(socket, transport);
       const arrival = { socket, ends: endsOf(socket, address) };
+      // Bun 1.2 sets it flowing after this event, which would lose its first input.
+      if (IS_BUN) socket.on("readable", ignore);
       // Node has yet to send its session tickets, and tells nobody of a reset that it meets in that.
-      setImmediate(() => this.add(arrival));
+      setImmediate(() => {
+        if (IS_BUN) socket.off("readable", ignore);
+        this.add(arrival);
+      });
     });
   }
 

@@ -11,7 +11,7 @@ import {
 } from "./connection.ts";
 import { dial } from "./dial.ts";
 import { Opening } from "./opening.ts";
-import { clientTls, type ClientTlsOptions, loadTls, noteSecured } from "./tls.ts";
+import { clientTls, type ClientTlsOptions, loadTls, noteSecured, wrongName } from "./tls.ts";
 
 /** Where to connect, and how. Its `timeout` limits the connecting too. */
 export interface ConnectOptions extends ConnectionOptions {
@@ -62,6 +62,8 @@ export function connect(options: ConnectOptions): Future<Connection> {
       if (!secure) return onOpen();
       const secured = socket = loadTls().connect({ ...secure, socket: transport });
       secured.on("error", onError).once("secureConnect", () => {
+        const error = wrongName(secured, secure);
+        if (error) return onError(error);
         noteSecured(secured, transport);
         onOpen();
       });

@@ -69,6 +69,9 @@ export function listen(options: ListenOptions): Future<Listener> {
     const server = secure
       ? loadTls().createServer(secure)
       : net.createServer({ allowHalfOpen: true, pauseOnConnect: true });
+    if (!(server instanceof net.Server)) {
+      throw new Error("this version of Deno cannot serve TLS. Use Deno 2.7.14 or later");
+    }
     const backlog = new Backlog(server, address, capacity, secure !== undefined);
     const bind = (): void =>
       void server.listen({ ...nodeAddress(address), backlog: KERNEL_BACKLOG });

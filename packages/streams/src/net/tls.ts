@@ -2,6 +2,7 @@ import { isIP, type Socket } from "node:net";
 import process from "node:process";
 import type tls from "node:tls";
 import { checkOptions, UsageError } from "@pendant/futures";
+import { IS_BUN } from "../endpoints/host.ts";
 import { SharedState } from "../endpoints/node-stream.ts";
 import { mendTls } from "./deno.ts";
 
@@ -60,7 +61,18 @@ export function serverTls(options: TlsOptions): tls.TlsOptions {
   if (options.cert === undefined || options.key === undefined) {
     throw new UsageError("A listener's tls needs a certificate and its key: { cert, key }.");
   }
-  return { ...withText(options), requestCert: options.ca !== undefined, rejectUnauthorized: true };
+  // Bun 1.2 rejects a client that has no certificate even if it has asked for none.
+  const requestCert = options.ca !== undefined;
+  return { ...withText(options), requestCert, rejectUnauthorized: requestCert };
+}
+
+/** The error, if the server's certificate is for another name. Bun 1.2 checks no IP address. */
+export function wrongName(
+  socket: tls.TLSSocket,
+  options: tls.ConnectionOptions,
+): Error | undefined {
+  if (!IS_BUN || !options.rejectUnauthorized || options.servername) return undefined;
+  return loadTls().checkServerIdentity(options.host ?? "localhost", socket.getPeerCertificate());
 }
 
 /** Call it once `socket` has finished its handshake over `transport`. */
