@@ -20,11 +20,12 @@ export interface NodeReadable extends NodeStream {
 }
 
 /**
- * Up to Deno 2.6, a socket that is paused during a read and then resumed has two reads on one buffer,
- * which corrupts its input. Paused as a plain stream, it stops reading once its buffer is full.
+ * Deno's older sockets are those with no `resetAndDestroy`. One that is paused during a read and then
+ * resumed has two reads on one buffer, which corrupts its input. Paused as a plain stream, it stops
+ * reading once its buffer is full.
  */
 function pause(stream: NodeReadable): void {
-  if (!IS_DENO || !isSocket(stream)) stream.pause();
+  if (!IS_DENO || !isSocket(stream) || stream.resetAndDestroy) stream.pause();
   else host!.getBuiltinModule!("node:stream").Readable.prototype.pause.call(stream);
 }
 
