@@ -95,9 +95,8 @@ export class Dispatcher {
   stop(): void {
     this.isStopping = true;
     this.threads.mayGrow = false;
-    this.threads.keepProcessAlive(true);
     this.failUnclaimed(terminated());
-    for (const thread of this.threads.all) thread.stop();
+    for (const thread of this.threads.all) thread.stopAndHoldProcess();
     this.finishStopping();
   }
 

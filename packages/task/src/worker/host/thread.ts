@@ -1,3 +1,4 @@
+import { clearInterval, setInterval } from "node:timers";
 import { type Transferable, Worker } from "node:worker_threads";
 import { systemClock, type Timer } from "@pendant/futures";
 import { callLater } from "../../runtime/cancellation.ts";
@@ -28,6 +29,7 @@ export class Thread {
   private readonly slots: JobSlots;
   private kill: { slot: number; timer: Timer } | undefined = undefined;
   private stopping: Promise<number> | undefined = undefined;
+  private hold: ReturnType<typeof setInterval> | undefined = undefined;
   private exitCode: number | undefined = undefined;
   private failure: ErrorOptions | undefined = undefined;
 
@@ -58,7 +60,10 @@ export class Thread {
     this.worker.once("exit", (code) => {
       this.exitCode ??= code;
       this.kill?.timer.cancel();
-      closeDescriptors(record, () => dispatcher.exited(this, this.describeExit(module)));
+      closeDescriptors(record, () => {
+        clearInterval(this.hold);
+        dispatcher.exited(this, this.describeExit(module));
+      });
     });
   }
 
@@ -113,6 +118,12 @@ export class Thread {
 
   stop(): void {
     this.stopping ??= this.worker.terminate();
+  }
+
+  /** Stops it for a closing pool. On Bun 1.2, a worker that is ending does not hold the process. */
+  stopAndHoldProcess(): void {
+    this.hold ??= setInterval(() => {}, 60_000);
+    this.stop();
   }
 
   private describeExit(module: string): WorkerError {
