@@ -1,3 +1,4 @@
+import { clearInterval, setInterval } from "node:timers";
 import { type Transferable, Worker } from "node:worker_threads";
 import { systemClock, type Timer } from "@pendant/futures";
 import { callLater } from "../../runtime/cancellation.ts";
@@ -5,7 +6,13 @@ import { messageOf, WorkerError } from "../errors.ts";
 import { type JobSlots, NONE } from "../transport/job-slots.ts";
 import { unwrapMessage, wrapMessage } from "../transport/message.ts";
 import { kindOf, Outbox, RESULT_IN_MESSAGE, slotOf } from "../transport/outbox.ts";
-import { type Reply, type Request, WAKE, type WorkerData } from "../transport/protocol.ts";
+import {
+  EXIT_CODE,
+  type Reply,
+  type Request,
+  WAKE,
+  type WorkerData,
+} from "../transport/protocol.ts";
 import { closeDescriptors, descriptorRecord } from "./descriptors.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { ENTRY, SERVE_URL, withoutEntry } from "./entry.ts";
@@ -22,6 +29,8 @@ export class Thread {
   private readonly slots: JobSlots;
   private kill: { slot: number; timer: Timer } | undefined = undefined;
   private stopping: Promise<number> | undefined = undefined;
+  private hold: ReturnType<typeof setInterval> | undefined = undefined;
+  private exitCode: number | undefined = undefined;
   private failure: ErrorOptions | undefined = undefined;
 
   constructor(id: number, dispatcher: Dispatcher) {
@@ -38,12 +47,23 @@ export class Thread {
       else if (reply !== undefined) this.replies.push(reply);
       poller.start();
     };
-    this.worker.on("message", (message) => receive(unwrapMessage(message)));
+    this.worker.on("message", (message) => {
+      if (message?.[EXIT_CODE] === undefined) return receive(unwrapMessage(message));
+      this.exitCode = message[EXIT_CODE];
+      this.stop();
+    });
     this.worker.on("messageerror", (error) => receive({ ok: false, error }));
-    this.worker.on("error", (cause) => this.failure ??= { cause });
+    this.worker.on("error", (cause) => {
+      this.failure ??= { cause };
+      this.stop();
+    });
     this.worker.once("exit", (code) => {
+      this.exitCode ??= code;
       this.kill?.timer.cancel();
-      closeDescriptors(record, () => dispatcher.exited(this, this.describeExit(module, code)));
+      closeDescriptors(record, () => {
+        clearInterval(this.hold);
+        dispatcher.exited(this, this.describeExit(module));
+      });
     });
   }
 
@@ -100,8 +120,14 @@ export class Thread {
     this.stopping ??= this.worker.terminate();
   }
 
-  private describeExit(module: string, code: number): WorkerError {
-    const { failure } = this;
+  /** Stops it for a closing pool. On Bun 1.2, a worker that is ending does not hold the process. */
+  stopAndHoldProcess(): void {
+    this.hold ??= setInterval(() => {}, 60_000);
+    this.stop();
+  }
+
+  private describeExit(module: string): WorkerError {
+    const { failure, exitCode: code } = this;
     const why = failure ? withoutEntry(messageOf(failure.cause)) : `it exited with code ${code}`;
     return this.outbox.hasLoaded
       ? new WorkerError("crash", `A worker of ${module} crashed: ${why}`, failure)
