@@ -1,4 +1,5 @@
 import { type Clock, Context, discard, type Future, FutureList } from "@pendant/futures";
+import type { Waker } from "@pendant/futures";
 import { isPending } from "@pendant/futures/internal";
 import { OPENED, PENDING, share, type Timer, UsageError, waitUntil } from "@pendant/futures";
 import { ambient, pace, passOn, resourcesIn, thenOrPrint } from "@pendant/futures/driver";
@@ -65,6 +66,7 @@ let depth = 0, lastId = 0;
  * combinator gives, which `await` or `yield*` starts, and the handle that `spawn` gives.
  */
 export class TaskNode<T = unknown> {
+  declare armed: Waker | undefined;
   declare nextRunnable: TaskNode | undefined;
   declare id: number;
   declare readonly supervisor: Supervisor | undefined;
