@@ -35,7 +35,7 @@ export const INDEXED_TYPES: readonly string[] = [
 ];
 
 function isPendant(module: string): boolean {
-  return /^(jsr:|npm:)?@?pendant\//.test(module);
+  return /^(jsr:|npm:)?@pendant\//.test(module);
 }
 
 function isScope(node: Node): boolean {
