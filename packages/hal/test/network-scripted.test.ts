@@ -317,6 +317,18 @@ describe("an RFC 2217 port", () => {
     yield* until(() => server.events.at(-1) === "5:12");
   });
 
+  withServer("holds a line back with a serverTimeout of Infinity too", function* (server, s) {
+    const port = yield* portIn(s, server.url, { serverTimeout: Infinity });
+    server.negotiate = () => undefined;
+    yield* port.write(bytes(1));
+    port.setSignals({ rts: false });
+    yield* until(() => server.events.at(-1) === 1 || server.events.at(-1) === "5:12");
+    yield* sleep(30);
+    assert.equal(server.events.at(-1), 1);
+    server.sendRaw([IAC, WONT, 6]);
+    yield* until(() => server.events.at(-1) === "5:12");
+  });
+
   withPort("keeps data, lines, breaks and settings in order", function* (port, server) {
     yield* port.write(bytes(1));
     port.setSignals({ dtr: false });

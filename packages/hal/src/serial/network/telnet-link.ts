@@ -1,4 +1,5 @@
 import type { Context, Poll } from "@pendant/futures";
+import { MAX_HOST_DELAY_MS } from "@pendant/futures/internal";
 import type { Connection } from "@pendant/streams/net";
 import { DeviceError, type DeviceErrorKind } from "../../errors.ts";
 import type { Steps } from "../../steps.ts";
@@ -160,7 +161,8 @@ export abstract class TelnetLink extends Link {
     if (!marks?.unconfirmed) return this.sendCommands(commands);
     this.sendCommands(commands, marks.unmarked > 0 ? this.mark() : marks.asked);
     if (this.held.length === 0 || this.failure !== undefined) return;
-    this.holdLimit ??= setTimeout(() => this.stopHolding(), this.serverTimeout);
+    const ms = Math.min(this.serverTimeout, MAX_HOST_DELAY_MS);
+    this.holdLimit ??= setTimeout(() => this.stopHolding(), ms);
     this.schedule();
   }
 
