@@ -29,5 +29,12 @@ await main(scope(async (s) => {
 
   const reader = s.use(workerReader(jobs, { name: "sensor", args: ["21.5\n"] }));
   assert.equal((await reader.readLine()).data, "21.5");
+
+  const absent = new URL("./absent.js", import.meta.url);
+  const isClear = ({ kind, message }) =>
+    kind === "load" && /cannot find module|module not found/i.test(message) &&
+    !message.includes("base64");
+  await assert.rejects(async () => await s.use(new WorkerPool(absent)).run("add"), isClear);
+  await assert.rejects(async () => await s.use(workerReader(absent)).read(), isClear);
 }));
 console.log("passed");

@@ -97,7 +97,9 @@ export class EndpointThread {
   private inUsersTerms(error: unknown): unknown {
     if (!(error instanceof WorkerError)) return error;
     const { module } = this.origin;
-    const message = error.message.replace(jobsFor(module), () => module);
+    const jobs = jobsFor(module);
+    // After the pool's own words, the runtime may name it as what imported a missing module.
+    const message = error.message.replace(jobs, () => module).replaceAll(jobs, "a worker stream");
     return new WorkerError(error.kind, message, { cause: error.cause });
   }
 }

@@ -25,7 +25,16 @@ function serve(data: WorkerData, loading: Promise<Jobs>): void {
     process.on("exit", (code) => parentPort!.postMessage({ [EXIT_CODE]: code }));
   }
   // Deno never frees a worker that exits in the turn in which its module finished loading.
-  loading.then((jobs) => setImmediate(() => new Server(data, jobs, parentPort!).start()), exitWith);
+  loading.then(
+    (jobs) => setImmediate(() => new Server(data, jobs, parentPort!).start()),
+    failToLoad,
+  );
+}
+
+/** Bun 1.2 rejects a failed import with an object that is no error, and that cannot be cloned. */
+function failToLoad(error: unknown): void {
+  const { message } = Object(error);
+  exitWith(error instanceof Error || typeof message !== "string" ? error : new Error(message));
 }
 
 function exitWith(error: unknown): void {
