@@ -1,7 +1,9 @@
 // Ports as an installed `@pendant/hal` finds them, and opens them on pyserial's server.
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
@@ -32,6 +34,24 @@ async function talkToPyserial(t, runtime: string[], query: string) {
   const output = await run([...runtime, "rfc2217.mjs", url], project);
   const events = await Array.fromAsync(lines);
   return { output, events: events.slice(events.indexOf("open") + 1) };
+}
+
+/** Starts a server that accepts RFC 2217, confirms nothing, and echoes data. Gives its URL. */
+async function silentServer(t): Promise<string> {
+  const server = createServer((client) => {
+    let unread = "";
+    client.setEncoding("latin1").on("data", (chunk) => {
+      unread += chunk;
+      const tokens = /^(?:\xff\xfa[^]*?\xff\xf0|\xff[\xfb-\xfe][^]|\xff\xff|[^\xff])/;
+      for (let token; (token = unread.match(tokens)?.[0]); unread = unread.slice(token.length)) {
+        if (token === "\xff\xfb\x2c") client.write("\xff\xfd\x2c", "latin1");
+        else if (token.length < 3) client.write(token, "latin1");
+      }
+    });
+  });
+  t.after(() => server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `rfc2217://127.0.0.1:${server.address().port}`;
 }
 
 /** Lays out /sys and /dev with two like adapters, and gives a command that runs another in there. */
@@ -82,6 +102,11 @@ for (const [name, runtime] of Object.entries(runtimes)) {
       });
     },
   );
+
+  test(`a server that confirms nothing can be used from ${name}`, async (t) => {
+    const url = `${await silentServer(t)}?ign_set_control`;
+    assert.equal(await run([...runtime, "rfc2217.mjs", url], project), "255 13\n");
+  });
 
   test(`two adapters with no serial number are told apart on ${name}`, needsMounts, async () => {
     assert.equal(

@@ -3,6 +3,6 @@
  * @module
  */
 export { MAX_HOST_DELAY_MS } from "./driver/host-turn.ts";
-export { noteHostCallback } from "./driver/pace.ts";
+export { noteHostTurn } from "./driver/pace.ts";
 export { isPending } from "./poll.ts";
 export { Queue } from "./queue.ts";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
 import { map, Notification, ready, ValueProvider } from "@pendant/futures";
-import { noteHostCallback } from "@pendant/futures/internal";
+import { noteHostTurn } from "@pendant/futures/internal";
 import {
   all,
   fromPromise,
@@ -155,14 +155,14 @@ test("many busy trees share one slice, and all get their turn", async () => {
   assert.ok(mostPerTurn < TREES / 2, `${mostPerTurn} steps in one turn`);
 });
 
-test("callbacks from the host put off a request for its turn, but not for ever", async () => {
+test("a noted turn of the host does not excuse the busy work that follows it", async () => {
   let hasTurned = false;
   await new Promise((resolve) => setImmediate(resolve));
+  noteHostTurn();
   setImmediate(() => hasTurned = true);
   for (let steps = 0; !hasTurned; steps++) {
     assert.ok(steps < 1000, "the host never had its turn");
     for (const end = performance.now() + 0.3; performance.now() < end;);
-    noteHostCallback();
     await ready();
   }
 });

@@ -8,8 +8,6 @@ const BLOCK_AFTER_MS = 1.75;
 /** The clock is read about this often; operations are only counted in between. */
 const CHECK_EVERY_MS = 0.25;
 const MAX_STRIDE = 128;
-/** A host may serve one source for a long while, so its callbacks stand in for this many turns. */
-const MAX_SKIPPED_TURNS = 32;
 
 // On Node, `performance` is a slow getter.
 const time = performance;
@@ -24,8 +22,8 @@ export class Pace {
   stride = 1;
   /** Whether work must wait for `afterHostTurn`. */
   isBlocked = false;
-  /** Whether there has been a `noteHostCallback` since the last look at the clock. */
-  hasHostCalled = false;
+  /** Whether there has been a `noteHostTurn` since the last look at the clock. */
+  hasHostTurned = false;
   /** The system clock in whole seconds, or -1 if that must be read again. */
   private knownSecond = -1;
   private untilCheck = 1;
@@ -33,7 +31,6 @@ export class Pace {
   private sharedAt = 0;
   private turnedAt = 0;
   private requestedAt = Infinity;
-  private skippedTurns = 0;
   private readonly waiting = new Queue<() => void>();
 
   /** Counts operations. Gives true when the caller should let others run, or `isBlocked` is set. */
@@ -72,18 +69,13 @@ export class Pace {
     const fitting = (this.stride - this.untilCheck) * CHECK_EVERY_MS / (now - this.checkedAt);
     this.untilCheck = this.stride = Math.max(1, Math.min(fitting, this.stride * 4, MAX_STRIDE)) | 0;
     this.checkedAt = now;
+    if (this.hasHostTurned) this.turnedAt = now;
+    this.hasHostTurned = false;
     if (now - this.requestedAt >= BLOCK_AFTER_MS) this.isBlocked = true;
     else if (this.requestedAt === Infinity && now - this.turnedAt >= REQUEST_AFTER_MS) {
-      if (this.hasHostCalled && this.skippedTurns++ < MAX_SKIPPED_TURNS) this.turnedAt = now;
-      else this.request(now);
+      this.requestedAt = now;
+      soon(() => this.isBlocked ? completeHostTurn(() => this.renew()) : this.renew());
     }
-    this.hasHostCalled = false;
-  }
-
-  private request(now: number): void {
-    this.requestedAt = now;
-    this.skippedTurns = 0;
-    soon(() => this.isBlocked ? completeHostTurn(() => this.renew()) : this.renew());
   }
 
   private renew(): void {
@@ -107,9 +99,9 @@ export class Pace {
 export const pace: Pace = new Pace();
 
 /**
- * Call it from a callback of the host's I/O or timers. The time before that was the host's, so a
- * program that is mostly idle need not ask for another turn at every wake.
+ * Saves a mostly idle program from asking for a turn at every wake. Call it only from a callback that
+ * comes at most once in a turn. A socket's does not: Bun reads on for as long as there is input.
  */
-export function noteHostCallback(): void {
-  pace.hasHostCalled = true;
+export function noteHostTurn(): void {
+  pace.hasHostTurned = true;
 }

@@ -1,5 +1,5 @@
 import { completeHostTurn, MAX_HOST_DELAY_MS, soon } from "../driver/host-turn.ts";
-import { noteHostCallback } from "../driver/pace.ts";
+import { noteHostTurn } from "../driver/pace.ts";
 import { Clock } from "./clock.ts";
 
 /** A host timer that is this late shows that the event loop was stalled. */
@@ -42,7 +42,7 @@ class SystemClock extends Clock {
   private readonly ring = (): void => {
     const rangAt = this.now();
     const fire = (): void => {
-      noteHostCallback();
+      noteHostTurn();
       this.fireDue(rangAt);
       clearTimeout(this.alarm);
       this.alarmAt = Infinity;

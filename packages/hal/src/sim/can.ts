@@ -70,7 +70,7 @@ export class SimulatedCan extends Pluggable {
 
   /** Makes a bus with no nodes. */
   constructor(options?: SimulatedCanOptions) {
-    super("simulated CAN bus");
+    super("simulated-can");
     checkOptions(options, ["bitRate", "fd"], "SimulatedCan");
     this.bitRate = checkInteger(options?.bitRate ?? 250_000, "bitRate", 1);
     this.isFd = checkFlag(options?.fd, "fd");

@@ -1,4 +1,3 @@
-import { noteHostCallback } from "@pendant/futures/internal";
 import { check } from "../errors.ts";
 import {
   EPOLL_CTL_ADD,
@@ -101,7 +100,6 @@ export class Reactor implements Epoll {
 
   dispatch(count: number): void {
     const events = this.events;
-    noteHostCallback();
     for (let at = 0; at < count * EVENT_WORDS; at += EVENT_WORDS) {
       this.watches.get(events[at + DATA_WORD]!)?.notify(events[at]!);
     }

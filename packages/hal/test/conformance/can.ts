@@ -156,6 +156,25 @@ export function canConformance(test: TaskTest, rigIn: (s: Scope, speed: Speed) =
     assert.deepEqual(ids, [1, 2, 3]);
   });
 
+  test("tells a for await of a frame or a loss that comes while its body waits", function* (s) {
+    const { rig, can, peer } = yield* pair(s);
+    const ids: number[] = [];
+    const error = yield* s.spawn(async () => {
+      await peer.send({ id: 1 });
+      const loop = async () => {
+        for await (const { id } of can) {
+          ids.push(id);
+          if (id < 6) await peer.send({ id: id + 1 });
+          else rig.unplug();
+          // With a sleep the reactor sees the event while nobody waits, and with none it does not.
+          if (id % 2 === 0) await sleep(20);
+        }
+      };
+      return await loop().catch((error) => error);
+    });
+    assert.deepEqual([ids, error.kind], [[1, 2, 3, 4, 5, 6], "disconnected"]);
+  });
+
   test("waits when the queue is full, and keeps sends in order", function* (s) {
     const { rig, can, peer } = yield* pair(s, "slow");
     // Between them, these two overfill the interface's queue and not just their own buffers.

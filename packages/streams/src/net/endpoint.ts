@@ -1,6 +1,5 @@
 import type { Socket } from "node:net";
 import type { Context, Poll } from "@pendant/futures";
-import { noteHostCallback } from "@pendant/futures/internal";
 import { NodeSink } from "../endpoints/node-sink.ts";
 import { NodeSource } from "../endpoints/node-source.ts";
 import { KIB } from "../options.ts";
@@ -42,11 +41,6 @@ export class SocketSource extends NodeSource {
   setHoldsProcess(holdsProcess: boolean): void {
     this.holdsProcess = holdsProcess;
     this.shared.setReading(holdsProcess && this.inbox.isAwaited);
-  }
-
-  protected override receive(chunk: unknown): void {
-    noteHostCallback();
-    super.receive(chunk);
   }
 
   protected override pollChunk(cx: Context): Poll<unknown> {

@@ -1,3 +1,5 @@
+import { noteHostTurn } from "@pendant/futures/internal";
+
 /** glibc's name. musl's loader accepts it too. */
 export const LIBC = "libc.so.6";
 /** Before 2.34, glibc kept some functions in these. Later ones and musl still accept the names. */
@@ -72,6 +74,7 @@ export interface Poller {
 
 /** Polls from a C callback. Node runs no microtasks after one, so this schedules an immediate. */
 export function pollFromC(epoll: Epoll): void {
+  noteHostTurn();
   epoll.poll();
   setImmediate(() => {});
 }
