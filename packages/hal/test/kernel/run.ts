@@ -2,6 +2,7 @@
 // `npm run test:kernel -- [deno|bun|node|koffi]... [the start of a file's name]... [--full]`
 // With --full, the CAN load tests send 100,000 frames and not 5,000.
 import { globSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { basename } from "node:path";
 import process from "node:process";
 import { project, runScript } from "./harness/run-script.ts";
@@ -23,13 +24,23 @@ if (files.length === 0) {
 }
 
 const failed = new Set<string>();
-// On the host's clock, a stall of the guest's event loop would mostly measure the emulator.
-for (const isTimed of [false, true]) {
-  const own = files.filter((file) => basename(file).startsWith("stalls") === isTimed);
-  if (own.length === 0) continue;
-  const passed = await runScript(settings + testScript(runtimes, own), { isTimed });
-  for (const runtime of runtimes) if (!passed.includes(runtime)) failed.add(runtime);
+
+async function testOn(runtime: string): Promise<void> {
+  // On the host's clock, a stall of the guest's event loop would mostly measure the emulator.
+  for (const isTimed of [false, true]) {
+    const own = files.filter((file) => basename(file).startsWith("stalls") === isTimed);
+    if (own.length === 0) continue;
+    const onLine = (line: string): void => console.log(`${runtime.padEnd(5)} | ${line}`);
+    const passed = await runScript(settings + testScript(runtime, own), { isTimed, onLine });
+    if (!passed.includes(runtime)) failed.add(runtime);
+  }
 }
+
+// A guest keeps one core busy.
+const queue = runtimes.values();
+await Promise.all(Array.from({ length: availableParallelism() }, async () => {
+  for (const runtime of queue) await testOn(runtime);
+}));
 console.log(
   failed.size === 0 ? "\nAll runtimes passed." : `\nFailed on ${[...failed].join(", ")}.`,
 );

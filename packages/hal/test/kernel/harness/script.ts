@@ -12,10 +12,9 @@ export const RUNNERS: Record<string, string> = {
   koffi: `node --no-experimental-ffi ${NODE_FLAGS}`,
 };
 
-/** A shell script that runs `files` on each runtime, and tells the host of each pass. */
-export function testScript(runtimes: string[], files: string[]): string {
-  return runtimes.map((runtime) =>
-    `echo; echo "== ${runtime}"\n` +
-    `${RUNNERS[runtime]} ${files.join(" ")} </dev/null && echo "${REQUEST}passed ${runtime}"\n`
-  ).join("");
+/** A shell script that runs `files` on a runtime, and tells the host if they pass. */
+export function testScript(runtime: string, files: string[]): string {
+  return `${RUNNERS[runtime]} ${
+    files.join(" ")
+  } </dev/null && echo "${REQUEST}passed ${runtime}"\n`;
 }
