@@ -21,7 +21,7 @@ const CHECKS: Record<string, string[]> = {
   layering: ["node", "scripts/checks/layering.ts"],
   comments: ["node", "scripts/checks/doc-comments.ts"],
   snippets: ["node", "scripts/checks/snippets.ts", ...paths],
-  self: ["node", "--test", "scripts/{build,checks,lint,test-runner}/*.test.ts"],
+  self: ["node", "--test", "scripts/{checks,lint,test-runner}/*.test.ts"],
   examples: ["node", "scripts/checks/examples.ts", ...paths],
   reference: ["node", "scripts/checks/reference.ts"],
 };

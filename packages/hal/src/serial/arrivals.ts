@@ -1,11 +1,11 @@
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { MAX_HOST_DELAY_MS } from "@pendant/futures/internal";
 import { Pauses } from "./pauses.ts";
 
 /** The silence that is checked before any read has said what pause it looks for. */
 const DEFAULT_CHECK_MS = 5;
 /** How late a timer may be on an event loop that is not stalled. */
 const SLACK_MS = 2;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * Times the input of a real terminal. Linux does not, and a stalled event loop makes steady input
@@ -65,7 +65,7 @@ export class Arrivals extends Pauses {
   }
 
   private readonly check = (): void => {
-    const ms = Math.min(this.checkAt - performance.now(), MAX_TIMER_MS);
+    const ms = Math.min(this.checkAt - performance.now(), MAX_HOST_DELAY_MS);
     this.timer = ms > 0 ? setTimeout(this.check, Math.ceil(ms)) : undefined;
     if (this.timer !== undefined) this.timer.unref();
     else if (this.isSilent()) this.checkAt = Infinity;

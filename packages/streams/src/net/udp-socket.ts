@@ -16,7 +16,7 @@ import {
   UsageError,
   waitUntil,
 } from "@pendant/futures";
-import { Queue } from "@pendant/futures/internal";
+import { MAX_HOST_DELAY_MS, Queue } from "@pendant/futures/internal";
 import { codeOf, IS_BUN, IS_DENO } from "../endpoints/host.ts";
 import { LimitError, StreamError } from "../errors.ts";
 import { describe } from "../options.ts";
@@ -78,7 +78,7 @@ export class UdpSocket implements AsyncDisposable {
   /** Resolved whenever a send is confirmed, and when the socket has closed. */
   private readonly senders = new FutureList();
   /** Holds the process in the socket's place: Deno cannot unref a receive that it has begun. */
-  private readonly hold = setInterval(() => {}, 2 ** 31 - 1).unref();
+  private readonly hold = setInterval(() => {}, MAX_HOST_DELAY_MS).unref();
   private sending = 0;
   private droppedCount = 0;
   private state: "open" | "closing" | "closed" = "open";

@@ -1,9 +1,9 @@
 import { FutureList } from "@pendant/futures";
+import { MAX_HOST_DELAY_MS } from "@pendant/futures/internal";
 import type { Region } from "./region.ts";
 
 /** The low bit of the word: some thread may be asleep on it. The other bits count wakes. */
 const HAS_SLEEPERS = 1;
-const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
 /**
  * A word of shared memory on which threads sleep until a condition may have changed. A sleeper
@@ -51,7 +51,7 @@ export class Signal {
 
   /** Sees to it that the next `notify`, on any thread, wakes `waiters`. */
   listen(): void {
-    this.keepAlive ??= setInterval(() => {}, LONGEST_DELAY_MS);
+    this.keepAlive ??= setInterval(() => {}, MAX_HOST_DELAY_MS);
     while (!this.isListening) {
       const wait = Atomics.waitAsync(this.region.words, this.index, this.prepare());
       if (!wait.async) continue;
