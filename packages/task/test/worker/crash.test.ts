@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -23,6 +23,35 @@ test("a worker that exits fails its own job alone, and is replaced", async (t) =
     assert.equal(error.kind, "crash");
     assert.match(error.message, /exited with code 3/);
   }
+});
+
+const ON_LINUX = { skip: !existsSync("/proc/thread-self") };
+
+async function isRemoved(folder: string) {
+  for (let tries = 0; existsSync(folder) && tries < 2000; tries++) await delay(10);
+  return !existsSync(folder);
+}
+
+for (const when of ["in", "before", "throwing"] as const) {
+  for (const isTerminated of [false, true]) {
+    const name = `a thread that is slow to exit (${when}) ends, terminated: ${isTerminated}`;
+    test(name, ON_LINUX, async (t) => {
+      const [pool, flags] = [poolFor(t), new Flags()];
+      const folder = await pool.run("threadFolder");
+      const ending = pool.run("exitSlowly", flags.memory, when).catch((thrown) => thrown);
+      await flags.until("started");
+      if (isTerminated) await pool.terminate();
+      assert.ok(await ending instanceof WorkerError);
+      assert.ok(await isRemoved(folder));
+    });
+  }
+}
+
+test("a thread that throws twice in one turn ends, with the first error", ON_LINUX, async (t) => {
+  const pool = poolFor(t);
+  const folder = await pool.run("threadFolder");
+  await assert.rejects(async () => await pool.run("throwTwice"), /crashed: first/);
+  assert.ok(await isRemoved(folder));
 });
 
 for (const name of ["throwFromTimer", "leaveRejection"] as const) {

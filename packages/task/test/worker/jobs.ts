@@ -1,4 +1,6 @@
+import assert from "node:assert/strict";
 import type { Buffer } from "node:buffer";
+import { readlinkSync } from "node:fs";
 import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
 import { type MessagePort, threadId } from "node:worker_threads";
@@ -80,6 +82,23 @@ export const timeOut = () => withTimeout(never(), 1);
 
 export function exit() {
   process.exit(3);
+}
+
+/** The folder of this thread in /proc, which lasts as long as the thread. */
+export const threadFolder = () => `/proc/${readlinkSync("/proc/thread-self")}`;
+
+/** Leaves its pool time to act, in a listener of the exit or before that. */
+export function exitSlowly(memory: SharedArrayBuffer, when: "in" | "before" | "throwing") {
+  const flags = new Flags(memory);
+  const pause = () => (flags.set("started"), flags.block("released", 200));
+  if (when === "before") pause();
+  else process.on("exit", when === "in" ? pause : () => (pause(), JSON.parse("")));
+  exit();
+}
+
+export function throwTwice() {
+  for (const text of ["first", "second"]) setImmediate(() => assert.fail(text));
+  return new Promise(() => {});
 }
 
 export function throwFromTimer() {

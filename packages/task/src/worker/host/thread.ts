@@ -17,6 +17,9 @@ import { closeDescriptors, descriptorRecord } from "./descriptors.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { ENTRY, SERVE_URL, withoutEntry } from "./entry.ts";
 
+/** Bounds an exit that a listener holds up, or that Deno 2.5 does not report. */
+const EXIT_LIMIT_MS = 1000;
+
 /** One worker, as the host sees it. */
 export class Thread {
   readonly id: number;
@@ -28,7 +31,7 @@ export class Thread {
   killedFor: number = NONE;
   private readonly slots: JobSlots;
   private kill: { slot: number; timer: Timer } | undefined = undefined;
-  private stopping: Promise<number> | undefined = undefined;
+  private exitTimer: Timer | undefined = undefined;
   private hold: ReturnType<typeof setInterval> | undefined = undefined;
   private exitCode: number | undefined = undefined;
   private failure: ErrorOptions | undefined = undefined;
@@ -50,7 +53,7 @@ export class Thread {
     this.worker.on("message", (message) => {
       if (message?.[EXIT_CODE] === undefined) return receive(unwrapMessage(message));
       this.exitCode = message[EXIT_CODE];
-      this.stop();
+      this.exitTimer = callLater(systemClock, EXIT_LIMIT_MS, () => void this.worker.terminate());
     });
     this.worker.on("messageerror", (error) => receive({ ok: false, error }));
     this.worker.on("error", (cause) => {
@@ -60,6 +63,7 @@ export class Thread {
     this.worker.once("exit", (code) => {
       this.exitCode ??= code;
       this.kill?.timer.cancel();
+      this.exitTimer?.cancel();
       closeDescriptors(record, () => {
         clearInterval(this.hold);
         dispatcher.exited(this, this.describeExit(module));
@@ -117,7 +121,7 @@ export class Thread {
   }
 
   stop(): void {
-    this.stopping ??= this.worker.terminate();
+    if (this.outbox.claimEnd()) void this.worker.terminate();
   }
 
   /** Stops it for a closing pool. On Bun 1.2, a worker that is ending does not hold the process. */

@@ -2,6 +2,7 @@ import process from "node:process";
 import { parentPort } from "node:worker_threads";
 import { CancelledError, WithdrawnError } from "../../errors.ts";
 import { wrapThrown } from "../transport/message.ts";
+import { Outbox } from "../transport/outbox.ts";
 import { EXIT_CODE, SERVE_KEY, type WorkerData } from "../transport/protocol.ts";
 import { type Jobs, Server } from "./server.ts";
 
@@ -20,10 +21,11 @@ function serve(data: WorkerData, loading: Promise<Jobs>): void {
       (process as NodeJS.EventEmitter).emit("uncaughtException", error, "unhandledRejection");
     }
   });
-  // Deno 2.5 tells the host of an exit only if the host has asked for it.
-  if ("Deno" in globalThis) {
-    process.on("exit", (code) => parentPort!.postMessage({ [EXIT_CODE]: code }));
-  }
+  process.on("exit", (code) => {
+    // Deno spins for ever in the exit of a worker that is terminated, so only one side ends it.
+    if (!new Outbox(data.outbox).claimEnd()) throw new Error("This worker has been terminated.");
+    parentPort!.postMessage({ [EXIT_CODE]: code });
+  });
   // Deno never frees a worker that exits in the turn in which its module finished loading.
   loading.then(
     (jobs) => setImmediate(() => new Server(data, jobs, parentPort!).start()),
@@ -37,7 +39,12 @@ function failToLoad(error: unknown): void {
   exitWith(error instanceof Error || typeof message !== "string" ? error : new Error(message));
 }
 
+let isExiting = false;
+
+/** Deno runs the rest of the turn after an exit, and would spin in a second one. */
 function exitWith(error: unknown): void {
+  if (isExiting) return;
+  isExiting = true;
   parentPort!.postMessage(wrapThrown(error, true));
   process.exit(1);
 }

@@ -9,7 +9,7 @@ export const VALUE_IN_SLOT = 2;
 /** The job's value, or what it threw, is in this worker's next message. */
 export const RESULT_IN_MESSAGE = 3;
 
-const COUNT = 0, STATUS = 32, FIRST_REPORT = 64;
+const COUNT = 0, STATUS = 32, IS_ENDING = 33, FIRST_REPORT = 64;
 const LOADING = 0, AWAKE = 1, ASLEEP = 2;
 
 /** The slot that a report is about. */
@@ -51,6 +51,11 @@ export class Outbox {
 
   set isAsleep(isAsleep: boolean) {
     Atomics.store(this.words, STATUS, isAsleep ? ASLEEP : AWAKE);
+  }
+
+  /** Gives true to the first side that asks, which is then the one to end the worker. */
+  claimEnd(): boolean {
+    return Atomics.exchange(this.words, IS_ENDING, 1) === 0;
   }
 
   /** Worker: adds a report. */

@@ -20,5 +20,5 @@ export type Request = readonly unknown[];
 /** From a worker: a result that is not in its slot, or the error that is about to end it. */
 export type Reply = Result<unknown> & { readonly isFatal?: boolean };
 
-/** The key of the exit code, in the last message of a worker on Deno. */
+/** The key of the exit code, in the last message of a worker that exits. */
 export const EXIT_CODE = "pendant.exitCode";
