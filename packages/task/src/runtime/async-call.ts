@@ -13,20 +13,19 @@ const NO_CONTEXT = "An async function cannot be a task here: this host has no As
  */
 export class AsyncCall<Task extends Context = Context> {
   /** It is unset once the call has ended. */
-  declare task: Task | undefined;
+  task: Task | undefined;
   /** What `runningTask()` gives. */
-  declare context: Context | undefined;
-  declare pollsDirectly: boolean;
-  declare newestWait: Awaiter | undefined;
-  declare cancel: AsyncCancel | undefined;
+  context: Context | undefined;
+  /** If not, the executor or the race says when each wait is polled. */
+  pollsDirectly: boolean;
+  newestWait: Awaiter | undefined = undefined;
+  cancel: AsyncCancel | undefined = undefined;
   /** The waits that its task is to poll in its next step. */
-  declare woken: QueuedWait[] | undefined;
+  woken: QueuedWait[] | undefined = undefined;
 
-  /** Unless it `pollsDirectly`, the executor or the race says when each wait is polled. */
   constructor(task: Task, pollsDirectly: boolean) {
     this.task = this.context = task;
     this.pollsDirectly = pollsDirectly;
-    this.newestWait = this.cancel = this.woken = undefined;
   }
 
   /** Calls `fn`. With no async context, only a function that `isCleanup` may give a promise. */

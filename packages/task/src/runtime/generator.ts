@@ -1,8 +1,7 @@
 // The adapter that makes a generator, or any other iterator of waits, the body of a task.
 import { PENDING, type Timer, UsageError } from "@pendant/futures";
 import { isPending } from "@pendant/futures/internal";
-import { ambient, answerProbe, currentContext } from "@pendant/futures/driver";
-import { passOn, PROBE, SUSPENDED } from "@pendant/futures/driver";
+import { ambient, currentContext, passOn, PROBE, SUSPENDED } from "@pendant/futures/driver";
 import { isPromise, type Reversible, type Steps, type Task } from "../task.ts";
 import { callLater } from "./cancellation.ts";
 import { checkCancellable, findWait, type Frame, generatorNext, isGenerator } from "./chain.ts";
@@ -63,50 +62,31 @@ function runToWait(node: TaskNode): void {
   else if (node.race !== undefined && node.nested === undefined) releaseTurn<TaskNode>(node);
 }
 
-/** What `yield*` makes of a task: it is asked to stop on a cancel, and waited for. */
-export class Nesting {
-  declare private readonly node: TaskNode;
-
-  constructor(node: TaskNode) {
-    this.node = node;
+/**
+ * Starts or polls a task that the running generator waits for. Entering spends no fuel: a
+ * pre-emption here could let a cancel in just ahead of a shield.
+ */
+export function stepNested(node: TaskNode): IteratorResult<typeof PENDING> {
+  const { supervisor } = node, parent = currentContext();
+  if (!(parent instanceof TaskNode)) throw new UsageError("Start tasks with run() or main().");
+  if (parent.nested !== node) {
+    if (parent.body instanceof Unwinding && parent.body.isAbandoning) return SUSPENDED;
+    if (isCancelPending(parent) && !supervisor?.isShield) return parent.wake(), SUSPENDED;
+    parent.nested = node.attach(parent, Role.Inline);
+    if (isCancelPending(parent)) node.cancelWith(parent.cancellation!);
+    if (node.env.executor !== parent.env.executor || supervisor?.needsFreshStack) node.runLater();
+    else ambient.fuel -= node.step(ambient.fuel);
   }
-
-  // Entering spends no fuel: a pre-emption here could let a cancel in just ahead of a shield.
-  next(): IteratorResult<typeof PENDING> {
-    const { node } = this, { supervisor } = node, parent = currentContext();
-    if (!(parent instanceof TaskNode)) throw new UsageError("Start tasks with run() or main().");
-    if (parent.nested !== node) {
-      if (parent.body instanceof Unwinding && parent.body.isAbandoning) return SUSPENDED;
-      if (isCancelPending(parent) && !supervisor?.isShield) return parent.wake(), SUSPENDED;
-      parent.nested = node.attach(parent, Role.Inline);
-      if (isCancelPending(parent)) node.cancelWith(parent.cancellation!);
-      if (node.env.executor !== parent.env.executor || supervisor?.needsFreshStack) node.runLater();
-      else ambient.fuel -= node.step(ambient.fuel);
-    }
-    if (node.phase !== Phase.Closed) return SUSPENDED;
-    if (isCancelPending(parent)) {
-      if (!node.hasValue) return parent.wake(), SUSPENDED;
-      ambient.fuel = 0;
-    }
-    parent.nested = undefined;
-    // Taking a stack is slow, and whatever called a function does it if the failure escapes.
-    if (!node.hasValue) throw supervisor?.isCall ? node.error : addCallers(node.error);
-    if (typeof node.value === "object") passOn(node.value, node.id, parent.id);
-    return { value: node.value, done: true };
+  if (node.phase !== Phase.Closed) return SUSPENDED;
+  if (isCancelPending(parent)) {
+    if (!node.hasValue) return parent.wake(), SUSPENDED;
+    ambient.fuel = 0;
   }
-
-  return(value?: unknown): IteratorResult<typeof PENDING> {
-    if (this.node.phase === Phase.New) this.node.drop();
-    return { value, done: true };
-  }
-
-  throw(error: unknown): IteratorResult<typeof PENDING> {
-    return answerProbe(this, error);
-  }
-
-  giveBack(): boolean {
-    return this.node.giveBack();
-  }
+  parent.nested = undefined;
+  // Taking a stack is slow, and whatever called a function does it if the failure escapes.
+  if (!node.hasValue) throw supervisor?.isCall ? node.error : addCallers(node.error);
+  if (typeof node.value === "object") passOn(node.value, node.id, parent.id);
+  return { value: node.value, done: true };
 }
 
 /** Passes a proper suspension or an end through, and throws any other back into the task. */

@@ -1,8 +1,8 @@
-import { type Clock, Context, discard, type Future, FutureList } from "@pendant/futures";
-import type { Waker } from "@pendant/futures";
+import { type Clock, Context, discard, type Future, FutureList, OPENED } from "@pendant/futures";
+import { PENDING, share, type Timer, UsageError, waitUntil, type Waker } from "@pendant/futures";
 import { isPending } from "@pendant/futures/internal";
-import { OPENED, PENDING, share, type Timer, UsageError, waitUntil } from "@pendant/futures";
-import { ambient, pace, passOn, resourcesIn, thenOrPrint } from "@pendant/futures/driver";
+import { ambient, answerProbe, pace, passOn } from "@pendant/futures/driver";
+import { resourcesIn, thenOrPrint } from "@pendant/futures/driver";
 import { CancelledError } from "../errors.ts";
 import { disposerOf, dropWork, isPromise, isTask, kindOf, type Reversible } from "../task.ts";
 import { AsyncCall } from "./async-call.ts";
@@ -13,7 +13,7 @@ import { checkGeneratorPrototype } from "./chain.ts";
 import { DEFAULT_ENVIRONMENT, type Environment, observers } from "./environment.ts";
 import { defaultExecutor, schedule } from "./executor.ts";
 import { combine, type Failure, reportLate } from "./failures.ts";
-import { Nesting, resumeGenerator, startGenerator, Unwinding } from "./generator.ts";
+import { resumeGenerator, startGenerator, stepNested, Unwinding } from "./generator.ts";
 import { holdsBack, type RaceTurn, releaseTurn, takeTurn } from "./race-turn.ts";
 import { rejectedWithCallers } from "./stack.ts";
 import { childrenOf, guessName, nameOf, overdue, Phase, Role, tasksUnder } from "./tree.ts";
@@ -66,69 +66,55 @@ let depth = 0, lastId = 0;
  * combinator gives, which `await` or `yield*` starts, and the handle that `spawn` gives.
  */
 export class TaskNode<T = unknown> {
-  declare armed: Waker | undefined;
-  declare nextRunnable: TaskNode | undefined;
-  declare id: number;
-  declare readonly supervisor: Supervisor | undefined;
-  declare role: number;
-  declare phase: number;
-  declare env: Environment;
+  armed: Waker | undefined = undefined;
+  nextRunnable: TaskNode | undefined = undefined;
+  id: number = ++lastId;
+  readonly supervisor: Supervisor | undefined;
+  role: number = Role.Unstarted;
+  phase: number = Phase.New;
+  env: Environment = DEFAULT_ENVIRONMENT;
   /** Its async context. It takes none while each step is sure to come in the right one. */
-  declare snapshot: unknown;
+  snapshot: unknown = undefined;
   /** A name, or the function that has one. */
-  declare label: string | { readonly name: string } | undefined;
-  declare parent: TaskNode | undefined;
-  declare older: TaskNode | undefined;
-  declare newer: TaskNode | undefined;
-  declare newest: TaskNode | undefined;
+  label: string | { readonly name: string } | undefined;
+  parent: TaskNode | undefined = undefined;
+  older: TaskNode | undefined = undefined;
+  newer: TaskNode | undefined = undefined;
+  newest: TaskNode | undefined = undefined;
   /** The task that its generator waits for. */
-  declare nested: TaskNode | undefined;
+  nested: TaskNode | undefined = undefined;
   /** The innermost race that its result could decide. */
-  declare race: RaceTurn<TaskNode> | undefined;
+  race: RaceTurn<TaskNode> | undefined = undefined;
   /** In turn: the work, its steps, and perhaps their unwinding. */
-  declare body: unknown;
-  declare asyncCall: AsyncCall<TaskNode> | undefined;
+  body: unknown;
+  asyncCall: AsyncCall<TaskNode> | undefined = undefined;
   /** The result so far, or `PENDING`. */
-  declare value: unknown;
-  declare failures: Failure[] | undefined;
+  value: unknown = PENDING;
+  failures: Failure[] | undefined = undefined;
   /** Set once it is ending early, by a cancel or a failure. */
-  declare cancellation: Cancellation | undefined;
+  cancellation: Cancellation | undefined = undefined;
   /** A service's entry is its task. */
-  declare cleanups: (TaskNode | (() => unknown))[] | undefined;
+  cleanups: (TaskNode | (() => unknown))[] | undefined = undefined;
   /** The children that it waits for, and those that a stop cancels. Most are both. */
-  declare spawnedCount: number;
-  declare cancellableCount: number;
-  declare controller: AbortController | undefined;
-  declare graceTimer: Timer | undefined;
+  spawnedCount = 0;
+  cancellableCount = 0;
+  controller: AbortController | undefined = undefined;
+  graceTimer: Timer | undefined = undefined;
   /** Those who join its handle, or the `resolve` of its promise. */
-  declare waiter: FutureList | Resolve | undefined;
+  waiter: FutureList | Resolve | undefined = undefined;
   /** Whether somebody has cancelled it. A shield then carries on. */
-  declare isCancelled: boolean;
+  isCancelled = false;
   /** Whether some of its work was cancelled, so that its value would claim too much. */
-  declare wasCutShort: boolean;
-  declare mustGiveBack: boolean;
-  declare isQueued: boolean;
-  declare isRunning: boolean;
-  declare isGenerator: boolean;
+  wasCutShort = false;
+  mustGiveBack = false;
+  isQueued = false;
+  isRunning = false;
+  isGenerator = false;
 
   constructor(work: unknown, supervisor?: Supervisor) {
-    this.armed = undefined;
-    this.id = ++lastId;
     this.supervisor = supervisor;
-    this.role = Role.Unstarted;
-    this.phase = Phase.New;
-    this.spawnedCount = this.cancellableCount = 0;
-    this.env = DEFAULT_ENVIRONMENT;
     this.label = typeof work === "function" ? work : undefined;
     this.body = work;
-    this.value = PENDING;
-    this.parent = this.older = this.newer = undefined;
-    this.newest = this.nested = this.race = undefined;
-    this.nextRunnable = this.snapshot = this.asyncCall = undefined;
-    this.failures = this.cancellation = this.cleanups = undefined;
-    this.controller = this.graceTimer = this.waiter = undefined;
-    this.isCancelled = this.wasCutShort = this.mustGiveBack = false;
-    this.isQueued = this.isRunning = this.isGenerator = false;
   }
 
   get clock(): Clock {
@@ -211,7 +197,21 @@ export class TaskNode<T = unknown> {
   [Symbol.iterator](): Iterator<symbol, T, unknown> {
     if (this.role !== Role.Unstarted) return this.join();
     this.role = Role.Inline;
-    return new Nesting(this) as never;
+    return this as never;
+  }
+
+  /** As its own iterator, it is asked to stop on its parent's cancel, and waited for. */
+  next(): IteratorResult<typeof PENDING> {
+    return stepNested(this);
+  }
+
+  return(value?: unknown): IteratorResult<typeof PENDING> {
+    if (this.phase === Phase.New) this.drop();
+    return { value, done: true };
+  }
+
+  throw(error: unknown): IteratorResult<typeof PENDING> {
+    return answerProbe(this, error);
   }
 
   join(): Future<T> {

@@ -71,17 +71,16 @@ function end(node: TaskNode | undefined): void {
 /** Every wait of this package for a promise, which is how the test kit knows of them. */
 export class PromiseFuture<T> extends Future<T> {
   /** Its function, until that has been called. */
-  declare start: ((node: TaskNode) => PromiseLike<T>) | undefined;
+  start: ((node: TaskNode) => PromiseLike<T>) | undefined = undefined;
   /** Owns the waits of the function. */
-  declare node: TaskNode | undefined;
-  declare private subscription: Subscription | undefined;
-  declare private core: FutureCore | undefined;
+  node: TaskNode | undefined = undefined;
+  private subscription: Subscription | undefined = undefined;
+  private core: FutureCore | undefined = undefined;
 
   constructor(source: ((node: TaskNode) => PromiseLike<T>) | PromiseLike<T>) {
     super();
-    this.start = typeof source === "function" ? source : undefined;
-    this.subscription = typeof source === "function" ? undefined : Subscription.join(source);
-    this.node = this.core = undefined;
+    if (typeof source === "function") this.start = source;
+    else this.subscription = Subscription.join(source);
   }
 
   /** Its wait reason. */

@@ -21,17 +21,16 @@ export interface ScopeOptions extends TaskSettings {
 
 /** Looks after a task that users add to: it has a signal, a `join` and perhaps an error handler. */
 export class ScopeSupervisor implements Supervisor {
-  declare readonly node: TaskNode<never>;
+  readonly node: TaskNode<never>;
   /** Set by `cancelChildren`, for those that come later. */
-  declare private dismissal: Cancellation | undefined;
-  declare private joiners: FutureList | undefined;
-  declare private controller: AbortController | undefined;
-  declare protected readonly options: ScopeOptions | undefined;
+  private dismissal: Cancellation | undefined = undefined;
+  private joiners: FutureList | undefined = undefined;
+  private controller: AbortController | undefined = undefined;
+  protected readonly options: ScopeOptions | undefined;
 
   constructor(work: unknown, options: ScopeOptions | undefined) {
     this.node = new TaskNode(work, this);
     this.node.label = undefined;
-    this.dismissal = this.joiners = this.controller = undefined;
     this.options = options;
   }
 
