@@ -2,6 +2,7 @@ import {
   cleanupWait,
   type Context,
   Future,
+  iterate,
   OPENED,
   openingStamp,
   PENDING,
@@ -82,20 +83,7 @@ export class FeedReceiver<T> implements TaskSequence<T> {
   }
 
   [Symbol.asyncIterator](): AsyncIterator<T> {
-    const steps = this.end[Symbol.asyncIterator]();
-    let hasReturned = false;
-    const onError = (error: unknown): never => this.rethrow(error);
-    const onStep = (step: IteratorResult<T>): IteratorResult<T> => {
-      this.report(step.done && !hasReturned ? CLOSED : step.value);
-      return step;
-    };
-    return {
-      next: () => steps.next().then(onStep, onError),
-      return: () => {
-        hasReturned = true;
-        return steps.return!();
-      },
-    };
+    return iterate<T>(this);
   }
 
   /** Told of each item that has been received, and of the end. */
