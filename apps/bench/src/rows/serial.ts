@@ -128,8 +128,8 @@ const idle = row(
   { CPU: { unit: "µs/s", better: "lower" } },
   async (clients) => {
     for (const client of clients) client.listen();
-    // Lets the compiler and the collector finish with the set-up.
-    await delay(1000);
+    // Lets the compiler and the collector finish with the set-up, which takes Bun some seconds.
+    await delay(8000);
     const { seconds, cpu } = await cost(() => delay(500));
     return { CPU: cpu / seconds };
   },
