@@ -97,6 +97,16 @@ test("a loop that swallows every refusal does not spin, and ends with the grace 
   }
 });
 
+test("a slow refusal does not outlive its task", async () => {
+  let refusal;
+  await timedOut(async () => {
+    for (let round = 0; round < 200; round++) await sleep(1e6).catch(() => {});
+    void sleep(1e6).catch((error) => refusal = error);
+  });
+  await hostTurn();
+  assert.ok(refusal instanceof task.CancelledError);
+});
+
 test("waits that begin together after a cancel all throw, and take nothing", async () => {
   const { sender, receiver } = channel(2);
   const running = run(async () => {

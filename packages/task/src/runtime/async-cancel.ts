@@ -39,6 +39,7 @@ export class AsyncCancel {
   /** Whether the error is still on its way, so that a wait which begins now is no answer to it. */
   private isTelling = false;
   private refusals = 0;
+  private slowRefusals: ((error: Error) => void)[] | undefined = undefined;
   private hasCutCleanup = false;
   private windowTimer: Timer | undefined = undefined;
   private graceTimer: Timer | undefined = undefined;
@@ -75,7 +76,8 @@ export class AsyncCancel {
     if (this.isAbandoned) return false;
     if (this.isWindowOpen()) return true;
     if (this.countRefusal() <= PROMPT_REFUSALS) return refuse(this.error), false;
-    callLater(this.task.env.clock, SLOW_REFUSAL_MS, () => this.isAbandoned || refuse(this.error));
+    (this.slowRefusals ??= []).push(refuse);
+    this.windowTimer ??= callLater(this.task.env.clock, SLOW_REFUSAL_MS, () => this.windowEnded());
     return false;
   }
 
@@ -103,6 +105,7 @@ export class AsyncCancel {
   end(): void {
     this.graceTimer?.cancel();
     this.windowTimer?.cancel();
+    this.slowRefusals?.splice(0).forEach((refuse) => this.isAbandoned || refuse(this.error));
   }
 
   private tell(): void {
@@ -128,6 +131,7 @@ export class AsyncCancel {
   private windowEnded(): void {
     this.windowTimer = undefined;
     if (this.isWindowOpen()) return;
+    this.slowRefusals?.splice(0).forEach((refuse) => refuse(this.error));
     const running = childrenOf(this.task, Role.Awaited)
       .filter((child) => !child.supervisor?.isShield && !child.isCancelled);
     if (this.withdraw(false) || running.length > 0) this.countRefusal();
