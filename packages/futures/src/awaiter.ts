@@ -136,16 +136,20 @@ export class Awaiter extends Context {
     this.owner = undefined;
   }
 
-  /** Takes a result that is ready now, so that a cancel which comes next cannot withdraw it. */
+  /**
+   * Takes a result that is ready now, so that a cancel which comes next cannot withdraw it. It is
+   * given even if the host is owed a turn, since after that turn a rival in a race may take one too.
+   */
   pollIfWoken(): void {
     if (!this.isWoken || this.isFinished) return;
     try {
       const value = this.poll();
-      if (isPending(value)) this.markWaiting();
-      else this.conclude(new Outcome(false, value));
+      if (isPending(value)) return this.markWaiting();
+      this.future = new Outcome(false, value);
     } catch (error) {
-      this.conclude(new Outcome(true, error));
+      this.future = new Outcome(true, error);
     }
+    this.resume?.();
   }
 
   /** Joins its owner's waits, and gives the promise of a `then` that goes on after a wake. */

@@ -14,6 +14,7 @@ const { all, attempt, call, currentSignal, fromPromise, never, race, run, Scope,
 const { shield, sleep, withTimeout, yieldNow } = task;
 const TIMEOUT = { name: "TimeoutError" };
 const E1 = new Error("one");
+const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 
 // The default executor polls an `await` directly, and any other is given it as a job.
 const RUNNERS = {
@@ -202,6 +203,20 @@ for (const [where, start] of Object.entries(RUNNERS)) {
           assert.equal(receiver.size, 3);
           sender.trySend("item");
         }
+      }
+    });
+
+    test("takes one item in a race, though the host is owed a turn as it takes it", async () => {
+      const { sender, receiver } = channel(2);
+      const slowly = (future) => map(future, (value) => (block(3), value));
+      async function rival() {
+        await slowly(sleep(0));
+        return [await slowly(receiver.receive()), await slowly(sleep(0))][0];
+      }
+      for (let round = 0; round < 10; round++) {
+        while (sender.trySend("item"));
+        assert.equal(await start(race([rival, rival])), "item");
+        assert.equal(receiver.size, 1);
       }
     });
 
