@@ -155,6 +155,32 @@ test("many busy trees share one slice, and all get their turn", async () => {
   assert.ok(mostPerTurn < TREES / 2, `${mostPerTurn} steps in one turn`);
 });
 
+test("a few inputs all start before any resumes, however long each takes", async () => {
+  const log = [];
+  function* slow(name) {
+    log.push(`${name} starts`);
+    for (const end = performance.now() + 0.5; performance.now() < end;);
+    yield* yieldNow();
+    log.push(`${name} resumes`);
+  }
+  const names = [..."abcdefghijklmnop"];
+  for (let round = 0; round < 20; round++) {
+    await run(all(names.map(slow)));
+    const expected = ["starts", "resumes"].flatMap((verb) => names.map((n) => `${n} ${verb}`));
+    assert.deepEqual(log.splice(0), expected);
+  }
+});
+
+test("the host has its turns while many slow inputs start", async () => {
+  let [started, startedAtTurn] = [0, Infinity];
+  await all(Array.from({ length: 500 }, () =>
+    function* () {
+      if (started++ === 0) setImmediate(() => startedAtTurn = started);
+      for (const end = performance.now() + 0.2; performance.now() < end;);
+    }));
+  assert.ok(startedAtTurn < 250, `${startedAtTurn} started in one turn`);
+});
+
 test("a noted turn of the host does not excuse the busy work that follows it", async () => {
   let hasTurned = false;
   await new Promise((resolve) => setImmediate(resolve));

@@ -1,5 +1,9 @@
+import { pace } from "@pendant/futures/driver";
 import { type Supervisor, TaskNode } from "../runtime/node.ts";
 import { dropWork, type Work } from "../task.ts";
+
+/** The host's turn never comes between the starts of this many inputs, so their order is fixed. */
+const START_TOGETHER = 16;
 
 /** Looks after a task with no work of its own, and one child for each input. */
 export abstract class Group implements Supervisor {
@@ -23,7 +27,10 @@ export abstract class Group implements Supervisor {
       this.adopt(child);
       children.push(child);
     }
-    for (const child of children) child.runSoon();
+    const { isBlocked } = pace;
+    for (let i = 0; i < children.length; i++) {
+      children[i].runSoon(i < START_TOGETHER ? isBlocked : pace.isBlocked);
+    }
   }
 
   dropInputs(): void {

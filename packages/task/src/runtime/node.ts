@@ -500,8 +500,8 @@ export class TaskNode<T = unknown> {
   }
 
   /** Takes a step now if the default executor would be free to. */
-  runSoon(): void {
-    if (this.env.executor !== defaultExecutor || pace.isBlocked || this.isQueued) this.runLater();
+  runSoon(isBlocked: boolean = pace.isBlocked): void {
+    if (this.env.executor !== defaultExecutor || isBlocked || this.isQueued) this.runLater();
     else pace.spend(this.step(INLINE_FUEL) + 1);
   }
 
