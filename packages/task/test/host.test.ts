@@ -136,7 +136,7 @@ test("an awaited future is polled in the async context of its await", async () =
 });
 
 test("many busy trees share one slice, and all get their turn", async () => {
-  const TREES = 200;
+  const TREES = 400;
   let [steps, mostPerTurn, isOver] = [0, 0, false];
   const watch = () => {
     [mostPerTurn, steps] = [Math.max(mostPerTurn, steps), 0];
@@ -145,13 +145,14 @@ test("many busy trees share one slice, and all get their turn", async () => {
   watch();
   await Promise.all(Array.from({ length: TREES }, () =>
     run(function* () {
-      for (let i = 0; i < 3; i++, steps++) {
+      for (let i = 0; i < 3; i++) {
+        steps++;
         for (const end = performance.now() + 0.2; performance.now() < end;);
         yield* yieldNow();
       }
     })));
   isOver = true;
-  // A slower machine only makes fewer steps fit.
+  // Up to 128 steps come before a look at the clock, and only about ten fit in the slice.
   assert.ok(mostPerTurn < TREES / 2, `${mostPerTurn} steps in one turn`);
 });
 
