@@ -178,6 +178,7 @@ test("the host has its turns while many slow inputs start", async () => {
     function* () {
       if (started++ === 0) setImmediate(() => startedAtTurn = started);
       for (const end = performance.now() + 0.2; performance.now() < end;);
+      yield* ready();
     }));
   assert.ok(startedAtTurn < 250, `${startedAtTurn} started in one turn`);
 });
