@@ -7,6 +7,7 @@ import {
   now,
   PENDING,
   ready,
+  runInBackground,
   SimulatedClock,
   sleep,
   sleepUntil,
@@ -15,6 +16,7 @@ import {
   TimeoutError,
   timeoutOr,
   Timer,
+  ValueProvider,
 } from "@pendant/futures";
 import fc from "fast-check";
 import { CountingContext, park, Probe, refuses } from "./support.ts";
@@ -261,4 +263,14 @@ test("real sleeps never end early", async () => {
 test("a delay too long for the host's timers does not fire at once", async () => {
   assert.equal(await timeoutOr(sleep(5), 2 ** 40, "fired"), undefined);
   assert.equal(await timeoutOr(sleep(2 ** 40), 5, "still asleep"), "still asleep");
+});
+
+test("a reply that waits in line for the background wins over its timeout", async () => {
+  using replies = new ValueProvider();
+  const busy = () => {
+    for (const end = now() + 2; now() < end;);
+  };
+  for (let i = 0; i < 40; i++) runInBackground(busy);
+  runInBackground(() => replies.resolve("reply"));
+  assert.equal(await timeoutOr(replies.get(), 1, "timed out"), "reply");
 });

@@ -24,9 +24,10 @@ type Enter = (snapshot: unknown, steps: (this: RunQueue) => boolean, queue: RunQ
  * or in the one that `enter` makes of their snapshot.
  */
 export class RunQueue {
+  /** Whether it has nothing to run. */
+  isIdle = true;
   private head: Runnable | undefined = undefined;
   private tail: Runnable | undefined = undefined;
-  private isIdle = true;
   private resume!: () => void;
   private readonly keepResume = (resolve: () => void): void => {
     this.resume = resolve;
@@ -107,4 +108,10 @@ const background = new RunQueue();
  */
 export function runInBackground(callback: () => void): void {
   background.schedule({ nextRunnable: undefined, step: () => (callback(), 0) });
+}
+
+/** Calls back once the background work that is in line has run, which may be at once. */
+export function afterBackground(callback: () => void): void {
+  if (background.isIdle) callback();
+  else runInBackground(callback);
 }

@@ -1,5 +1,6 @@
 import { completeHostTurn, MAX_HOST_DELAY_MS, soon } from "../driver/host-turn.ts";
 import { noteHostTurn } from "../driver/pace.ts";
+import { afterBackground } from "../driver/run-queue.ts";
 import { Clock } from "./clock.ts";
 
 /** A host timer that is this late shows that the event loop was stalled. */
@@ -41,12 +42,16 @@ class SystemClock extends Clock {
   /** Data that came while the event loop was stalled is delivered before any deadline is judged. */
   private readonly ring = (): void => {
     const rangAt = this.now();
-    const fire = (): void => {
-      noteHostTurn();
+    const fireDue = (): void => {
       this.fireDue(rangAt);
       clearTimeout(this.alarm);
       this.alarmAt = Infinity;
       this.timerAdded(this.nextDeadline ?? Infinity);
+    };
+    const fire = (): void => {
+      noteHostTurn();
+      // In a busy program, what the host has delivered may still be waiting to be handed on.
+      afterBackground(fireDue);
     };
     const afterTurn = (): unknown => soon(() => completeHostTurn(fire));
     if (rangAt < (this.nextDeadline ?? Infinity)) fire();
