@@ -1,5 +1,5 @@
 import { checkOptions } from "@pendant/futures";
-import { pace } from "@pendant/futures/driver";
+import { pace, soon } from "@pendant/futures/driver";
 import { dump } from "./dump.ts";
 import { CancelledError, DeadlockError } from "./errors.ts";
 import { RUN_OPTIONS, type RunOptions, startTree } from "./runtime/root.ts";
@@ -62,7 +62,8 @@ export async function main<T>(work: Work<T>, options?: RunOptions): Promise<T> {
   // The waits that it has withdrawn are printed, if nobody handles them, in the host's next turn.
   // They may be in line for that turn, so this queues up behind them.
   if (pace.isBlocked) await new Promise<void>((admitted) => pace.afterHostTurn(admitted));
-  await new Promise<void>((turned) => setTimeout(turned, 1));
+  // A timer alone may fire first: on Deno and Bun, straight after the immediate that set it.
+  await new Promise<void>((turned) => soon(() => setTimeout(turned, 1)));
   await shutdown.stopOtherTrees();
   // Whatever takes the error may well end the process.
   if (!root.hasValue) await shutdown.flush(root.failures ? root.env.grace : FIRST_FLUSH_MS);

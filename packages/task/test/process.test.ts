@@ -89,7 +89,7 @@ test("a signal also cancels and joins the trees from run, after main", async () 
 });
 
 test("main withdraws its own waits as it ends, and prints those that nobody handles", async () => {
-  for (const name of ["left over", "left over in a scope"]) {
+  for (const name of ["left over", "left over in a scope", "left over, and slow to unwind"]) {
     const { code, stdout, stderr } = await runProgram(PROGRAM, [name, "await"]);
     assert.deepEqual([code, stdout], [0, "child\nended\n"], name);
     assert.equal(stderr.match(/"main" was cancelled, which withdrew/g).length, 1, name);

@@ -106,6 +106,19 @@ const programs = {
     }));
     console.log("ended");
   },
+  // A timer that is due when an immediate ends may fire before the host tells of rejections.
+  async "left over, and slow to unwind"() {
+    await main(async () => {
+      void tick().finally(async () => {
+        for (let hop = 0; hop < 20; hop++) await null;
+        for (const end = performance.now() + 5; performance.now() < end;);
+      });
+      await sleep(5);
+      await new Promise((resolve) => setImmediate(resolve));
+      console.log("child");
+    });
+    console.log("ended");
+  },
   listener: () =>
     main(async () => {
       await attempt(withTimeout(async () => (void tick(), await never()), 5));
