@@ -159,6 +159,20 @@ describe("an FTDI adapter", () => {
   });
 });
 
+/** Counts the bytes that this process reads from `path`, until the scope ends. */
+function countReads(s: Scope, path: string): { bytes: number } {
+  const sys = loadSys(path);
+  const { read } = sys;
+  const taken = { bytes: 0 };
+  sys.read = (fd, into) => {
+    const result = read.call(sys, fd, into);
+    if (result > 0 && readlinkSync(`/proc/self/fd/${fd}`) === path) taken.bytes += result;
+    return result;
+  };
+  s.defer(() => void (sys.read = read));
+  return taken;
+}
+
 interface Plugged {
   readonly path: string;
   unplug(): unknown;
@@ -211,9 +225,11 @@ for (const driver of ["ftdi_sio", "cdc_acm", "option1", "generic"] as const) {
       const path = yield* scope(function* (s) {
         const { path, unplug } = yield* echoingIn(s, driver);
         const port = s.use(yield* openSerial(path, { baudRate }));
+        const taken = countReads(s, path);
         yield* port.write("last words\n");
         yield* port.flush();
-        yield* sleep(driver === "ftdi_sio" ? 1000 : 300);
+        // No read is waiting, so the port has to take the echo from the kernel by itself.
+        yield* fromPromise(until(() => taken.bytes === "last words\n".length));
         yield* fromPromise(async () => await unplug());
         assert.equal(yield* dataOf(port.readLine()), "last words");
         yield* failure("disconnected", port.readLine());
