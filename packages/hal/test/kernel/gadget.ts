@@ -6,7 +6,7 @@ import { openSerial, type SerialPort } from "@pendant/hal";
 import { fromPromise, type Scope, type Task } from "@pendant/task";
 import { O_NONBLOCK, O_RDWR } from "../../src/sys/constants.ts";
 import { loadSys } from "../../src/sys/sys.ts";
-import { until } from "./guest.ts";
+import { probedPort, until } from "./guest.ts";
 
 const ROOT = "/sys/kernel/config/usb_gadget/pendant";
 const LINK = `${ROOT}/configs/c.1/serial`;
@@ -94,9 +94,7 @@ async function plug(driver: GadgetDriver, folder: string): Promise<string> {
   }
   fs.symlinkSync(folder, LINK);
   fs.writeFileSync(`${ROOT}/UDC`, "dummy_udc.0");
-  const find = () => fs.readdirSync("/dev").find((name) => name.startsWith(prefix));
-  await until(() => find() !== undefined);
-  return plugged = `/dev/${find()}`;
+  return plugged = await probedPort(prefix);
 }
 
 /** Pulls it out, and waits until its device file has gone. */

@@ -1,5 +1,12 @@
 // What a test that runs in the guest can find there, and ask of the host.
-import { existsSync, readdirSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { REQUEST, type Request } from "./harness/requests.ts";
 
@@ -16,8 +23,18 @@ export function uartPath(): string {
 /** Plugs in an FTDI adapter (0403:6001), and gives its path. The host echoes what it sends. */
 export async function plugUsb(): Promise<string> {
   ask("plug-usb");
-  await until(() => usbPath() !== undefined);
-  return usbPath()!;
+  return await probedPort("ttyUSB");
+}
+
+/** Waits for a USB port whose name starts with `prefix`, and gives its path once it can be opened. */
+export async function probedPort(prefix: string): Promise<string> {
+  const find = () => readdirSync("/dev").find((name) => name.startsWith(prefix));
+  await until(() => find() !== undefined);
+  // The file appears during the driver's probe, which refuses opens. This read waits for the lock
+  // that the probe holds.
+  const [device] = realpathSync(`/sys/class/tty/${find()}`).match(/^.*\/\d+-[\d.]+\//)!;
+  readFileSync(`${device}bConfigurationValue`);
+  return `/dev/${find()}`;
 }
 
 /** Pulls the adapter out, and waits until its device file has gone. */
