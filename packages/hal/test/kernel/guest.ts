@@ -7,6 +7,7 @@ import {
   realpathSync,
   writeFileSync,
 } from "node:fs";
+import { basename } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { REQUEST, type Request } from "./harness/requests.ts";
 
@@ -28,18 +29,18 @@ export async function plugUsb(): Promise<string> {
 
 /** Waits for a USB port whose name starts with `prefix`, and gives its path once it can be opened. */
 export async function probedPort(prefix: string): Promise<string> {
-  const find = () => readdirSync("/dev").find((name) => name.startsWith(prefix));
-  await until(() => find() !== undefined);
+  await until(() => portPath(prefix) !== undefined);
+  const path = portPath(prefix)!;
   // The file appears during the driver's probe, which refuses opens. This read waits for the lock
   // that the probe holds.
-  const [device] = realpathSync(`/sys/class/tty/${find()}`).match(/^.*\/\d+-[\d.]+\//)!;
+  const [device] = realpathSync(`/sys/class/tty/${basename(path)}`).match(/^.*\/\d+-[\d.]+\//)!;
   readFileSync(`${device}bConfigurationValue`);
-  return `/dev/${find()}`;
+  return path;
 }
 
 /** Pulls the adapter out, and waits until its device file has gone. */
 export async function unplugUsb(): Promise<void> {
-  const path = usbPath();
+  const path = portPath("ttyUSB");
   if (path === undefined) return;
   ask("unplug-usb");
   await until(() => !existsSync(path));
@@ -54,8 +55,8 @@ export async function until(condition: () => boolean): Promise<void> {
   }
 }
 
-function usbPath(): string | undefined {
-  const name = readdirSync("/dev").find((name) => name.startsWith("ttyUSB"));
+function portPath(prefix: string): string | undefined {
+  const name = readdirSync("/dev").find((name) => name.startsWith(prefix));
   return name && `/dev/${name}`;
 }
 

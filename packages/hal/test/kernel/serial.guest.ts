@@ -10,7 +10,7 @@ import { attempt, fromPromise, type Scope, scope, sleep, type Task } from "@pend
 import { REQUEST, SERIAL_ICOUNTER } from "../../src/serial/abi.ts";
 import { OPEN_FLAGS } from "../../src/sys/device-file.ts";
 import { Struct } from "../../src/sys/struct.ts";
-import { loadSys } from "../../src/sys/sys.ts";
+import { loadSys, replaceSys } from "../../src/sys/sys.ts";
 import { dataOf } from "../conformance/serial.ts";
 import { failure, inRealTime as test, pattern } from "../conformance/support.ts";
 import { deviceOf, type GadgetDriver, gadgetIn, unplugGadget } from "./gadget.ts";
@@ -159,17 +159,16 @@ describe("an FTDI adapter", () => {
   });
 });
 
-/** Counts the bytes that this process reads from `path`, until the scope ends. */
+/** Counts the bytes read from `path` by the ports that are opened from now until the scope ends. */
 function countReads(s: Scope, path: string): { bytes: number } {
   const sys = loadSys(path);
-  const { read } = sys;
   const taken = { bytes: 0 };
-  sys.read = (fd, into) => {
-    const result = read.call(sys, fd, into);
+  const read = (fd: number, into: Uint8Array) => {
+    const result = sys.read(fd, into);
     if (result > 0 && readlinkSync(`/proc/self/fd/${fd}`) === path) taken.bytes += result;
     return result;
   };
-  s.defer(() => void (sys.read = read));
+  s.use(replaceSys({ ...sys, read }));
   return taken;
 }
 
@@ -224,8 +223,8 @@ for (const driver of ["ftdi_sio", "cdc_acm", "option1", "generic"] as const) {
     test("gives what came before an unplug, then the unplug, and works when back", function* (s) {
       const path = yield* scope(function* (s) {
         const { path, unplug } = yield* echoingIn(s, driver);
-        const port = s.use(yield* openSerial(path, { baudRate }));
         const taken = countReads(s, path);
+        const port = s.use(yield* openSerial(path, { baudRate }));
         yield* port.write("last words\n");
         yield* port.flush();
         // No read is waiting, so the port has to take the echo from the kernel by itself.
